@@ -1,0 +1,41 @@
+PYTHON ?= python3
+# More workers than cores, because many tests wait for a timeout or a retry.
+WORKERS ?= 6
+
+BIN := .venv/bin
+VENV := .venv/installed
+EXAMPLES := $(patsubst matrix/%/gridci.yaml,%,$(wildcard matrix/*/gridci.yaml))
+
+.PHONY: help demo test lint examples wheel-check tools
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
+
+demo: $(VENV) ## Compile Horovod's matrix into out/horovod
+	$(BIN)/gridci generate matrix/horovod/gridci.yaml --out out/horovod
+
+test: $(VENV) tools ## Set everything up and run the tests
+	$(BIN)/pytest -n $(WORKERS) --dist loadgroup
+
+lint: $(VENV) ## Check style, types and layers
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+examples: $(VENV) ## Regenerate out/ and the JSON Schema
+	for name in $(EXAMPLES); do $(BIN)/gridci generate matrix/$$name/gridci.yaml --out out/$$name || exit; done
+	mkdir -p schemas
+	$(BIN)/gridci schema > .venv/gridci.schema.json
+	mv .venv/gridci.schema.json schemas/
+
+wheel-check: $(VENV) ## Check that an installed gridci generates the files in out/
+	.ci/wheel-check
+
+tools: ## Install the programs of .ci/tools.txt into .tools/bin
+	@.ci/install-tools
+
+$(VENV): pyproject.toml requirements-dev.txt
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements-dev.txt -e .
+	touch $@
