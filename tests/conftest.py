@@ -1,0 +1,15 @@
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("tests.platforms", "tests.scenarios")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _outside_any_pipeline():
+    """The tests behave the same when they are themselves run by a CI job or a git hook."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("GITHUB_", "GITLAB_", "CI_", "CIRCLE", "GRIDCI_", "MATRIX_", "GIT_")):
+                patch.delenv(name)
+        yield

@@ -1,0 +1,8 @@
+"""Runs generated pipelines on this machine. Every driver is `run(sandbox) -> Result`."""
+
+from tests.platforms import circleci, github, gitlab
+from tests.platforms.sandbox import Event, Result, Sandbox
+
+DRIVERS = {"github": github.run, "gitlab": gitlab.run, "circleci": circleci.run}
+
+__all__ = ["DRIVERS", "Event", "Result", "Sandbox"]
