@@ -26,12 +26,21 @@ def run(sandbox):
     if not _is_created(sandbox, command, config):
         return Result(True, "workflow:rules created no pipeline", {}, [], [])
 
+    # The tool gives a job with an image a CI_PROJECT_DIR under /builds, even when it runs on the host.
+    on_host = {name: _without_image(value) for name, value in _without_image(config).items()}
+    if on_host != config:
+        (sandbox.folder / "on-host.yml").write_text(json.dumps(on_host))
+        command.append("--file=../on-host.yml")
     status, log = sandbox.execute(
         [*command, "--force-shell-executor", "--shell-isolation", "--no-artifacts-to-source"]
     )
     jobs = {name: FAILED if word == "FAIL" else PASSED for word, name in SUMMARY_LINE.findall(log)}
     reports = [report for name in jobs for report in _reports(sandbox, config, name)]
     return Result(status == 0, log, jobs, files_in(sandbox.repository / STATE / "artifacts"), reports)
+
+
+def _without_image(node):
+    return {key: value for key, value in node.items() if key != "image"} if isinstance(node, dict) else node
 
 
 def _variable_flags(sandbox):

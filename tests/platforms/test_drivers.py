@@ -63,7 +63,7 @@ build 3.10:
   script:
     - echo "$V $S $CI_MERGE_REQUEST_LABELS ${CI_COMMIT_BRANCH-unset} $CI_PROJECT_PATH" > "$EVIDENCE/event"
     - git diff --name-only "$CI_MERGE_REQUEST_DIFF_BASE_SHA" "$CI_COMMIT_SHA" >> "$EVIDENCE/event"
-    - mkdir out && touch out/unit.xml out/log
+    - mkdir out && touch out/unit.xml "$CI_PROJECT_DIR/out/log"
 docs: {rules: [changes: ["docs/**/*"]], script: ["true"]}
 allowed: {allow_failure: true, script: [exit 1]}
 use: {needs: [allowed], script: [exit 1]}
