@@ -77,10 +77,10 @@ class Checker:
 
 CHECKERS = [
     Checker("actionlint", actionlint, WORKFLOWS, ("always()", "allways()"), 'undefined function "allways"'),
-    Checker("zizmor", zizmor, WORKFLOWS, ("contents: read", "contents: write"), "excessive-permissions"),
+    Checker("zizmor", zizmor, WORKFLOWS, ("actions/checkout@", "example/checkout@v"), "unpinned-uses"),
     Checker("github-schema", schema("github-workflows"), WORKFLOWS, ("runs-on:", "run-on:"), "$.jobs."),
     Checker("gitlab-schema", schema("gitlab-ci"), "*/.gitlab-ci.yml", (" script:", " scripts:"), "scripts"),
-    Checker("circleci-schema", schema("circle-ci"), "*/.circleci/*.yml", (" steps:", " stops:"), "steps"),
+    Checker("circleci-schema", schema("circle-ci"), "*/.circleci/*.yml", (" steps:", " stops:"), "$.jobs."),
     Checker("shellcheck", shellcheck, "*/.gridci/**/*.sh", ("\n", "\nrm -r $UNQUOTED\n"), "SC2086"),
 ]
 each_checker = pytest.mark.parametrize("checker", CHECKERS, ids=lambda checker: checker.name)
