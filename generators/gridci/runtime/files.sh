@@ -18,7 +18,10 @@ collect_reports() {
 # match dotfiles; ** stands for any number of folders.
 expand() {
   if [ -z "$2" ]; then
-    if [ -e "$1" ] || [ -L "$1" ]; then printf '%s\n' "$1"; fi
+    case $g_files in
+      "$PWD${1#.}"/*) expand "$1" '*/' ;; # a folder above _job/ is taken without it
+      *) if [ -e "$1" ] || [ -L "$1" ]; then printf '%s\n' "$1"; fi ;;
+    esac
     return
   fi
   set -- "$1" "${2%%/*}" "${2#*/}"
@@ -63,13 +66,17 @@ END
 }
 
 # Prints an archive of the matches. A path inside another match is left out, or it would be packed twice.
-pack_matches() {
-  LC_ALL=C sort -u "$g_state/matches" | LC_ALL=C awk '{
+pack_matches() (
+  g_members=$(LC_ALL=C sort -u "$g_state/matches" | LC_ALL=C awk '{
     for (parent = $0; sub(/\/[^\/]*$/, "", parent);) if (parent in packed) next
     packed[$0]; print
-  }' >"$g_state/members"
-  COPYFILE_DISABLE=1 tar -cf - --exclude ".${g_files#"$PWD"}" -T "$g_state/members"
-}
+  }')
+  set -f
+  IFS='
+'
+  # shellcheck disable=SC2086 # one argument a line: not every busybox has tar -T
+  COPYFILE_DISABLE=1 tar -cf - $g_members
+)
 
 # extract ARCHIVE FOLDER
 extract() {
