@@ -1,0 +1,1 @@
+"""Small, pure helpers that every layer may use."""

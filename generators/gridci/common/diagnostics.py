@@ -1,0 +1,132 @@
+"""Problems in a user's input: where they are, what is wrong and what to do."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+Severity = Literal["error", "warning", "note"]
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file's name as shown to the user, and its lines."""
+
+    path: str
+    lines: tuple[str, ...] = field(compare=False, repr=False)
+
+
+class Location(NamedTuple):
+    """A span of a source. Lines and columns count from 1, and the end is exclusive."""
+
+    source: Source
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+    def __str__(self) -> str:
+        return f"{self.source.path}:{self.line}:{self.column}"
+
+    @property
+    def text(self) -> str:
+        """The first source line of the span."""
+        return self.source.lines[self.line - 1] if self.line <= len(self.source.lines) else ""
+
+    def find(self, fragment: str) -> Location:
+        """Narrow the span to the first line of `fragment`, where the source spells it the same."""
+        fragment = fragment.partition("\n")[0]
+        for number, text in enumerate(self.source.lines[self.line - 1 : self.end_line], self.line):
+            column = text.find(fragment, self.column - 1 if number == self.line else 0) + 1
+            if column and fragment:
+                return Location(self.source, number, column, number, column + len(fragment))
+        return self
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    message: str
+    at: Location | None = None
+    hint: str | None = None
+    severity: Severity = "error"
+    related: tuple[tuple[str, Location], ...] = ()
+
+
+class InputError(ValueError):
+    """The user's input is at fault. Holds every problem that was found."""
+
+    def __init__(self, *diagnostics: Diagnostic) -> None:
+        super().__init__("\n".join(f"{d.at}: {d.message}" if d.at else d.message for d in diagnostics))
+        self.diagnostics = diagnostics
+
+
+class LimitError(InputError):
+    """Input so large that looking for further problems would be unsafe."""
+
+
+def error(message: str, at: Location | None = None, hint: str | None = None) -> InputError:
+    return InputError(Diagnostic(message, at, hint))
+
+
+class Problems:
+    """Collects diagnostics, so that one run reports them all and each of them once."""
+
+    def __init__(self) -> None:
+        self._found: dict[tuple[Location | None, str], Diagnostic] = {}
+        self.failed = False
+
+    def add(self, *diagnostics: Diagnostic) -> None:
+        for found in diagnostics:
+            self._found.setdefault((found.at, found.message), found)
+            self.failed |= found.severity == "error"
+
+    def error(self, message: str, at: Location | None, hint: str | None = None) -> None:
+        self.add(Diagnostic(message, at, hint))
+
+    def warn(self, message: str, at: Location | None, hint: str | None = None) -> None:
+        self.add(Diagnostic(message, at, hint, "warning"))
+
+    def note(self, message: str) -> None:
+        self.add(Diagnostic(message, severity="note"))
+
+    @contextmanager
+    def collecting(self) -> Iterator[None]:
+        """Record the block's InputError and carry on after the block."""
+        try:
+            yield
+        except LimitError:
+            raise
+        except InputError as failure:
+            self.add(*failure.diagnostics)
+
+    def of(self, severity: Severity) -> tuple[Diagnostic, ...]:
+        """The diagnostics of one severity, in the order of their places."""
+        found = (d for d in self._found.values() if d.severity == severity)
+        return tuple(sorted(found, key=lambda d: (d.at.source.path, *d.at[1:3]) if d.at else ("", 0, 0)))
+
+    def stop_on_errors(self) -> None:
+        if self.failed:
+            raise InputError(*self.of("error"))
+
+
+def closest(word: str, known: Iterable[str]) -> str | None:
+    by_lower = {name.lower(): name for name in known}
+    matches = difflib.get_close_matches(word.lower()[:200], by_lower, n=1)
+    return by_lower[matches[0]] if matches else None
+
+
+def suggest(word: str, known: Iterable[str], otherwise: str = "none are defined") -> str:
+    """A hint for an unknown name: the likely one, or else what there is to choose from."""
+    names = list(known)
+    if match := closest(word, names):
+        return f"did you mean `{match}`?"
+    return f"expected one of {listing(names, 24)}" if names else otherwise
+
+
+def listing(names: Iterable[str], most: int = 6) -> str:
+    quoted = [f"`{name}`" for name in names]
+    rest = len(quoted) - most
+    return ", ".join(quoted[:most]) + (f" and {rest} more" if rest > 0 else "")

@@ -1,0 +1,1 @@
+"""Reads the matrix file with positions, and validates its shape."""

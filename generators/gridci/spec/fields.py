@@ -1,0 +1,223 @@
+"""The field types and base class of the file's models.
+
+Every check raises a located error of our own, so pydantic's wording never reaches a user. A part that
+fails is recorded and left out, which lets later stages find the rest of the file's errors in the same run.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Annotated, Any, ClassVar, TypeVar
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetPydanticSchema,
+    ValidationError,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
+from pydantic_core import PydanticOmit, core_schema
+
+from gridci.common import durations
+from gridci.common.diagnostics import InputError, Location, Problems, closest, error, suggest
+from gridci.spec import scalars, slips
+from gridci.spec.nodes import Mapping, Node, Scalar, Sequence, describe
+
+T = TypeVar("T")
+M = TypeVar("M", bound="Model")
+TEXT: dict[str, Any] = {"type": ["string", "number", "boolean"]}
+
+
+def parsed(parse: Callable[[Any], object], schema: dict[str, Any]) -> GetPydanticSchema:
+    """A field that `parse` makes from a node, and that editors know by `schema`."""
+    return GetPydanticSchema(
+        lambda *_: core_schema.no_info_plain_validator_function(parse), lambda *_: dict(schema)
+    )
+
+
+def expect(node: Node, kind: type[T], wanted: str, hint: str | None = None) -> T:
+    if isinstance(node, kind):
+        return node
+    raise error(f"expected {wanted}, found {describe(node)}", None if node is None else node.at, hint)
+
+
+def expect_text(node: Node) -> Scalar:
+    return expect(node, Scalar, "text", "if this is meant as text, put it in quotes")
+
+
+def template(check: scalars.Check, schema: dict[str, Any] = TEXT) -> GetPydanticSchema:
+    """Text that is checked now, or once rendered if it holds a template."""
+
+    def parse(node: Node) -> Scalar:
+        text = expect_text(node)
+        if "{{" not in text:
+            check(text, text.at)
+        return text
+
+    return parsed(parse, schema)
+
+
+def constant(check: scalars.Check, schema: dict[str, Any] = TEXT) -> GetPydanticSchema:
+    """Text that is the same for every cell, replaced by what `check` makes of it."""
+
+    def parse(node: Node) -> object:
+        text = expect_text(node)
+        return check(text, text.at)
+
+    return parsed(parse, schema)
+
+
+def or_template(schema: dict[str, Any]) -> dict[str, Any]:
+    return {"anyOf": [schema, {"type": "string", "pattern": r"\{\{"}]}
+
+
+def choice(what: str, *choices: str) -> GetPydanticSchema:
+    return constant(scalars.one_of(what, *choices), {"enum": list(choices)})
+
+
+_DURATION = or_template({"type": "string", "pattern": f"^{durations.PATTERN}$"})
+Text = Annotated[Scalar, template(scalars.anything)]
+Line = Annotated[Scalar, template(scalars.line)]
+Script = Annotated[Scalar, template(scalars.script)]
+Timeout = Annotated[Scalar, template(scalars.timeout, _DURATION)]
+Delay = Annotated[Scalar, template(scalars.delay, _DURATION)]
+Count = Annotated[Scalar, template(scalars.count, or_template({"type": "integer", "minimum": 1}))]
+Flag = Annotated[Scalar, template(scalars.flag, or_template({"type": "boolean"}))]
+RelativePath = Annotated[Scalar, template(scalars.relative_path)]
+Pattern = Annotated[Scalar, template(scalars.pattern)]
+Name = Annotated[Scalar, constant(scalars.line)]
+Identifier = Annotated[Scalar, constant(scalars.identifier)]
+Variable = Annotated[Scalar, constant(scalars.variable)]
+Label = Annotated[Scalar, constant(scalars.label)]
+Title = Annotated[Scalar, constant(scalars.title)]
+Switch = Annotated[bool, constant(scalars.flag, {"type": "boolean"})]
+Data = Annotated[Node, parsed(lambda node: node, {})]
+Block = Annotated[Mapping, parsed(lambda node: expect(node, Mapping, "a mapping"), {"type": "object"})]
+
+
+def record(failure: ValidationError, problems: Problems) -> None:
+    for detail in failure.errors():
+        if isinstance(cause := detail.get("ctx", {}).get("error"), InputError):
+            problems.add(*cause.diagnostics)
+        elif detail["type"] != "missing":  # Model reports those itself
+            raise AssertionError(f"a field has no check of its own: {detail}")
+
+
+def _omit_if_bad(node: Node, handler: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
+    try:
+        return handler(node)
+    except ValidationError as failure:
+        assert isinstance(info.context, Problems)
+        record(failure, info.context)
+        raise PydanticOmit from None
+
+
+def as_list(node: Node) -> list[Node]:
+    """Wherever a list is expected, one item may stand alone."""
+    if not isinstance(node, Sequence):
+        return [node]
+    if None in node:
+        raise error("this list has an empty item", node.at, "remove it, or put it in quotes")
+    return node
+
+
+def _as_table(node: Node) -> dict[Scalar, Node]:
+    return {name: value for name, value in expect(node, Mapping, "a mapping").items() if value is not None}
+
+
+def _one_or_many(source: Any, handler: Any) -> dict[str, Any]:
+    many = handler(source)
+    return {"anyOf": [many["items"], many]}
+
+
+K = TypeVar("K")
+_Item = Annotated[T, WrapValidator(_omit_if_bad)]
+Many = Annotated[tuple[_Item[T], ...], BeforeValidator(as_list), GetPydanticSchema(None, _one_or_many)]
+Table = Annotated[dict[_Item[K], _Item[T]], BeforeValidator(_as_table)]
+
+
+def key(description: str, example: object, default: Any = None, **options: Any) -> Any:
+    """A key of the file. Editors show its description and example."""
+    return Field(default, description=description, examples=[example], **options)
+
+
+class Model(BaseModel):
+    """A mapping with known keys. Null means unset."""
+
+    model_config = ConfigDict(
+        frozen=True, defer_build=True, alias_generator=lambda name: name.rstrip("_").replace("_", "-")
+    )
+    noun: ClassVar[str]
+    node: Annotated[Mapping, parsed(lambda node: node, {})] = Field(alias=" node", repr=False)
+
+    @property
+    def at(self) -> Location:
+        return self.node.at
+
+    def place(self, name: str) -> Location:
+        """Where the key `name` is written, or else where this mapping is."""
+        return next((written.at for written in self.node if written == name), self.at)
+
+    def has(self, name: str) -> bool:
+        """Whether the user meant to set this key, even if its value or spelling is at fault."""
+        known = _keys(type(self))
+        return self.node.lookup(name) is not None or any(
+            closest(written, known) == name or slips.foreign_key_hint(written)
+            for written in self.node
+            if written not in known
+        )
+
+    @classmethod
+    def expand_shorthand(cls, node: Node) -> Node:
+        return node
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _from_node(cls, node: Node, handler: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
+        problems = info.context
+        assert isinstance(problems, Problems)
+        written = expect(cls.expand_shorthand(node), Mapping, f"{cls.noun} (a mapping)")
+        _check_keys(cls, written, problems)
+        data: dict[str, Node] = {str(k): v for k, v in written.items() if v is not None}
+        data[" node"] = written
+        try:
+            return handler(data)
+        except ValidationError as failure:
+            record(failure, problems)
+            faulty = {detail["loc"][0] for detail in failure.errors()}
+            return handler({name: value for name, value in data.items() if name not in faulty})
+
+
+@functools.cache
+def _keys(model: type[Model]) -> dict[str, bool]:
+    """Each key of a model, and whether it is required."""
+    return {str(f.alias): f.is_required() for name, f in model.model_fields.items() if name != "node"}
+
+
+def _check_keys(model: type[Model], written: Mapping, problems: Problems) -> None:
+    known = _keys(model)
+    unknown = [name for name in written if name not in known]
+    for name in unknown:
+        hint = slips.foreign_key_hint(name) or suggest(name, known)
+        if written[name] is None and written.at.text[written.at.column - 1 :].startswith("{"):
+            hint = "inside `{...}` a comma ends the value: put the whole value in quotes"
+        problems.error(f"unknown key `{name}` in {model.noun}", name.at, hint)
+    misspelt = {closest(name, known) for name in unknown}
+    for wanted, required in known.items():
+        if required and written.lookup(wanted) is None and wanted not in misspelt:
+            problems.error(f"{model.noun} needs `{wanted}`", written.at)
+
+
+def validate(model: type[M], node: Node, problems: Problems) -> M | None:
+    """The valid part of `node`, or None if too little is left. Errors go to `problems`."""
+    try:
+        return model.model_validate(node, context=problems)
+    except ValidationError as failure:
+        record(failure, problems)
+        return None

@@ -1,0 +1,108 @@
+"""Applies `extends`, `overrides` and `defaults` to jobs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from gridci.common import limits
+from gridci.common.diagnostics import Problems, error, suggest
+from gridci.common.merging import merge
+from gridci.spec.document import Document
+from gridci.spec.fields import as_list, expect_text, validate
+from gridci.spec.jobs import Job, Override
+from gridci.spec.matrices import Selector, parse_selector
+from gridci.spec.nodes import Mapping, Node, Scalar, Sequence, mapping, with_items
+
+PHASES = ("steps", "tests", "cleanup")
+
+
+class JobDefinition:
+    """A job with what it inherits, in each of the forms that its overrides give it."""
+
+    def __init__(self, name: Scalar, node: Mapping, problems: Problems) -> None:
+        self.name, self._node, self._problems = name, node, problems
+        self._forms: dict[tuple[int, ...], Job] = {}
+        self._changes: list[Mapping] = []
+        self.conditions: list[Selector] = []
+        self.job = self.form(())
+        for override in self.job.overrides:
+            with problems.collecting():
+                self._add_override(override)
+
+    def _add_override(self, override: Mapping) -> None:
+        when = override.lookup("when")
+        if when is None:
+            raise error("an override needs `when`", override.at)
+        allowed = {str(field.alias) for field in Override.model_fields.values()}
+        for name in override:
+            if name in Job.model_fields and name not in allowed:
+                raise error(f"an override cannot change `{name}`", name.at, "set it on the job itself")
+        self.conditions.append(parse_selector(when))
+        self._changes.append(with_items(override, {k: v for k, v in override.items() if k != "when"}))
+        self.form((len(self._changes) - 1,))  # shows its errors even if no cell matches
+
+    def form(self, overrides: tuple[int, ...]) -> Job:
+        """The job on a cell that these overrides match."""
+        if overrides not in self._forms:
+            node = merge(self._node, *(self._changes[index] for index in overrides))
+            job = validate(Job, _with_step_defaults(node), self._problems)
+            assert job is not None  # a job has no required key
+            self._forms[overrides] = job
+        return self._forms[overrides]
+
+
+def define_jobs(document: Document, problems: Problems) -> dict[str, JobDefinition]:
+    written: dict[str, Mapping] = {str(name): node for name, node in document.jobs.items()}
+    lineages: dict[str, list[str]] = {}
+    definitions: dict[str, JobDefinition] = {}
+    for name, node in document.jobs.items():
+        with problems.collecting():
+            layers = [written[ancestor] for ancestor in _lineage(name, written, lineages, ())]
+            start = mapping(node.at, defaults=document.defaults.node if document.defaults else None)
+            merged = merge(start, *layers)
+            definition = JobDefinition(name, merged, problems)
+            if not name.startswith("."):
+                definitions[name] = definition
+    return definitions
+
+
+def _lineage(
+    name: Scalar, jobs: dict[str, Mapping], known: dict[str, list[str]], path: tuple[str, ...]
+) -> list[str]:
+    """The job's ancestors and then itself, each at the last place where it applies."""
+    if name not in jobs:
+        raise error(f"unknown job `{name}`", name.at, suggest(name, jobs))
+    if name in path:
+        raise error(f"`extends` goes in a circle: {' -> '.join((*path, name))}", name.at)
+    limits.enforce(len(path), limits.NESTING, "levels of `extends`", name.at)
+    if name not in known:
+        line = [
+            each for parent in _parents(jobs[name]) for each in _lineage(parent, jobs, known, (*path, name))
+        ]
+        known[name] = [*reversed(dict.fromkeys(reversed(line))), name]
+        limits.enforce(len(known[name]), limits.NESTING, "jobs to extend", name.at)
+    return known[name]
+
+
+def _parents(job: Mapping) -> Iterator[Scalar]:
+    extends = job.lookup("extends")
+    return (expect_text(parent) for parent in ([] if extends is None else as_list(extends)))
+
+
+def _with_step_defaults(job: Mapping) -> Mapping:
+    defaults = job.lookup("defaults")
+    if not isinstance(defaults, Mapping):
+        return job
+    shared = {name: value for name, value in defaults.items() if name in ("timeout", "retry", "dir")}
+
+    def apply(node: Node) -> Node:
+        if isinstance(node, Sequence):
+            steps = Sequence(map(apply, node))
+            steps.at = node.at
+            return steps
+        if isinstance(node, Mapping) and (node.lookup("run") is not None or node.lookup("build") is not None):
+            merged: Mapping = merge(with_items(node, shared), node)
+            return merged
+        return node
+
+    return with_items(job, {name: apply(value) if name in PHASES else value for name, value in job.items()})

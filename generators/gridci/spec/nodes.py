@@ -1,0 +1,55 @@
+"""YAML values that remember where they were written."""
+
+from __future__ import annotations
+
+from typing import TypeAlias
+
+from gridci.common.diagnostics import Location
+
+
+class Scalar(str):
+    """Text exactly as typed. `plain` says that it had no quotes."""
+
+    at: Location
+    plain: bool
+
+    def __new__(cls, text: str, at: Location, plain: bool = False) -> Scalar:
+        self = super().__new__(cls, text)
+        self.at, self.plain = at, plain
+        return self
+
+    @property
+    def boolean(self) -> bool | None:
+        return {"true": True, "false": False}.get(self) if self.plain else None
+
+
+class Sequence(list["Node"]):
+    at: Location
+
+
+class Mapping(dict[Scalar, "Node"]):
+    at: Location
+
+    def lookup(self, key: str) -> Node:
+        return self.get(key)  # type: ignore[call-overload,no-any-return]
+
+
+Node: TypeAlias = Scalar | Sequence | Mapping | None
+
+
+def mapping(at: Location, **items: Node) -> Mapping:
+    made = Mapping({Scalar(key, at): value for key, value in items.items()})
+    made.at = at
+    return made
+
+
+def with_items(original: Mapping, items: dict[Scalar, Node]) -> Mapping:
+    made = Mapping(items)
+    made.at = original.at
+    return made
+
+
+def describe(node: Node) -> str:
+    if isinstance(node, Scalar):
+        return f"`{node}`" if 0 < len(node) <= 40 and node.isprintable() else "text"
+    return "nothing" if node is None else "a list" if isinstance(node, Sequence) else "a mapping"

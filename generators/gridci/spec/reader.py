@@ -1,0 +1,149 @@
+"""Builds nodes from YAML events, so that no value is ever converted and every size can be bounded."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from ruamel.yaml import YAML, events
+from ruamel.yaml.error import YAMLError
+
+from gridci.common import limits
+from gridci.common.diagnostics import Diagnostic, Location, Problems, Source, error, suggest
+from gridci.spec import slips
+from gridci.spec.nodes import Mapping, Node, Scalar, Sequence, describe
+
+_NULLS = ("", "null", "~")
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+class Reader:
+    """Reads the files of one matrix, which share one budget."""
+
+    def __init__(self, problems: Problems) -> None:
+        self.problems = problems
+        self.nodes = 0
+        self.characters = 0
+
+    def read(self, source: Source) -> Node:
+        text = "\n".join(source.lines)
+        used = self.nodes, self.characters
+        # libyaml is twenty times faster, but refuses a few valid forms and explains itself less.
+        for pure in (False, True):
+            self.nodes, self.characters = used
+            found = Problems()
+            try:
+                root = _Document(self, source, YAML(typ="base", pure=pure).parse(text), found).read()
+            except (YAMLError, AssertionError, OverflowError, UnicodeError) as failure:
+                last_failure = failure
+            else:
+                self.problems.add(*found.of("error"))
+                return root
+        raise slips.explain_syntax(source, last_failure)
+
+
+class _Document:
+    def __init__(self, reader: Reader, source: Source, stream: Iterator[Any], problems: Problems) -> None:
+        self.reader, self.source, self.stream, self.problems = reader, source, stream, problems
+        self.anchors: dict[str, tuple[Node, int, int, int]] = {}
+        self.deepest = 0
+
+    def read(self) -> Node:
+        root: Node = None
+        for event in self.stream:
+            if isinstance(event, events.NodeEvent):
+                node = self.node(event, 1)
+                if root is not None and node is not None:
+                    raise error("a second YAML document starts here", node.at, "remove the `---` above")
+                root = root if node is None else node
+        return root
+
+    def node(self, event: Any, depth: int) -> Node:
+        start, end = event.start_mark, event.end_mark
+        at = Location(self.source, start.line + 1, start.column + 1, end.line + 1, end.column + 1)
+        if isinstance(event, events.AliasEvent):
+            return self.alias(event.anchor, at, depth)
+        nodes, characters, outer_deepest = self.reader.nodes, self.reader.characters, self.deepest
+        self.deepest = 0
+        self.spend(1, len(getattr(event, "value", "")), depth, at)
+        tag = event.tag and str(event.tag)
+        if tag and tag != "tag:yaml.org,2002:str":
+            self.problems.add(slips.unquoted_tag(at))
+        node: Node
+        if isinstance(event, events.ScalarEvent):
+            node = self.scalar(event.value, at, plain=not event.style and not tag)
+        elif isinstance(event, events.SequenceStartEvent):
+            node = Sequence(self.node(item, depth + 1) for item in self.until(events.SequenceEndEvent))
+            node.at = at
+        else:
+            node = self.mapping(at, depth)
+        if event.anchor:
+            sizes = self.reader.nodes - nodes, self.reader.characters - characters, self.deepest - depth
+            self.anchors[event.anchor] = (node, *sizes)
+        self.deepest = max(self.deepest, outer_deepest)
+        return node
+
+    def until(self, end: type) -> Iterator[Any]:
+        while not isinstance(event := next(self.stream), end):
+            yield event
+
+    def spend(self, nodes: int, characters: int, depth: int, at: Location) -> None:
+        reader = self.reader
+        reader.nodes += nodes
+        reader.characters += characters
+        self.deepest = max(self.deepest, depth)
+        limits.enforce(depth, limits.NESTING, "levels of nesting", at)
+        limits.enforce(reader.nodes, limits.NODES, "values once aliases are written out", at)
+        limits.enforce(
+            reader.characters, limits.RENDERED_CHARACTERS, "characters once aliases are written out", at
+        )
+
+    def alias(self, name: str, at: Location, depth: int) -> Node:
+        if name not in self.anchors:
+            hint = suggest(name, self.anchors, "") if self.anchors else "an anchor must end before its alias"
+            raise error(f"unknown anchor `{name}`", at, f'{hint}; if this is a pattern, quote it: "*{name}"')
+        node, nodes, characters, height = self.anchors[name]
+        self.spend(nodes, characters, depth + height, at)
+        return node
+
+    def scalar(self, text: str, at: Location, plain: bool) -> Scalar | None:
+        if plain and text in _NULLS:
+            return None
+        if not plain and _UNSTORABLE.search(text):
+            try:  # JSON spells an emoji as two escapes
+                text = text.encode("utf-16", "surrogatepass").decode("utf-16")
+            except UnicodeDecodeError:
+                raise error("this text holds half of a surrogate pair", at) from None
+            if "\0" in text:
+                raise error("this text holds a NUL character, which no shell can pass on", at)
+        return Scalar(text, at, plain)
+
+    def mapping(self, at: Location, depth: int) -> Mapping:
+        own: dict[Scalar, Node] = {}
+        keys: dict[str, Scalar] = {}
+        for event in self.until(events.MappingEndEvent):
+            key = self.node(event, depth + 1)
+            value = self.node(next(self.stream), depth + 1)
+            if not isinstance(key, Scalar):
+                raise slips.odd_key(key, at)
+            if first := keys.get(key):
+                related = (("first written here", first.at),)
+                self.problems.add(Diagnostic(f"duplicate key `{key}`", key.at, "keep one", related=related))
+            keys[key], own[key] = key, value
+        made = Mapping()
+        # A block mapping has no mark of its own to underline.
+        made.at = next(iter(own)).at if own and at.text[at.column - 1 : at.column] != "{" else at
+        for key, value in own.items():
+            if key == "<<" and key.plain:
+                self.merge_key(made, key, value)
+            else:
+                made[key] = value
+        return made
+
+    def merge_key(self, into: Mapping, key: Scalar, value: Node) -> None:
+        for merged in value if isinstance(value, Sequence) else [value]:
+            if not isinstance(merged, Mapping):
+                raise error(f"`<<` merges mappings, but this is {describe(merged)}", key.at)
+            for name, item in merged.items():
+                into.setdefault(name, item)

@@ -1,0 +1,135 @@
+"""Parsers for single values. They run on the text as typed, or on what its template renders."""
+
+import re
+from collections.abc import Callable
+
+from gridci.common import globs
+from gridci.common.diagnostics import Location, error, suggest
+from gridci.common.durations import parse_duration
+
+Check = Callable[[str, Location], object]
+
+
+def anything(text: str, at: Location) -> str:
+    return text
+
+
+def line(text: str, at: Location) -> str:
+    if not text.strip():
+        raise error("this must not be empty", at)
+    if re.search("[\x00-\x1f\x7f-\x9f\u2028\u2029]", text):
+        raise error("this must be one line of text, without control characters", at)
+    return text
+
+
+def script(text: str, at: Location) -> str:
+    if not text.strip():
+        raise error("this command is empty", at, 'write "true" for a step that does nothing')
+    return text
+
+
+def delay(text: str, at: Location) -> int:
+    seconds = parse_duration(text)
+    if seconds is not None:
+        return seconds
+    if text.isdecimal():
+        raise error(f"the duration `{text}` has no unit", at, f"write `{text}m` or `{text}s`")
+    raise error(f"`{text}` is not a duration", at, "write it like `90s`, `10m` or `1h30m`")
+
+
+def timeout(text: str, at: Location) -> int:
+    if seconds := delay(text, at):
+        return seconds
+    raise error("a timeout must be longer than zero", at, "write `null` for no timeout")
+
+
+def whole_number(least: int, most: int) -> Callable[[str, Location], int]:
+    def parse(text: str, at: Location) -> int:
+        if re.fullmatch(r"[0-9]{1,9}", text) and least <= int(text) <= most:
+            return int(text)
+        raise error(f"expected a whole number from {least} to {most:,}, found `{text}`", at)
+
+    return parse
+
+
+count = whole_number(1, 1000)
+attempts = whole_number(1, 20)
+depth = whole_number(0, 1_000_000)
+port = whole_number(1, 65535)
+
+
+def decimal(text: str, at: Location) -> float:
+    if re.fullmatch(r"[0-9]{1,6}(\.[0-9]{1,9})?", text):
+        return float(text)
+    raise error(f"expected a number such as `2` or `0.05`, found `{text}`", at)
+
+
+def backoff(text: str, at: Location) -> float:
+    if 1 <= (factor := decimal(text, at)) <= 10:
+        return factor
+    raise error("`backoff` multiplies the delay, so it must be from 1 to 10", at)
+
+
+def flag(text: str, at: Location) -> bool:
+    if text in ("true", "false"):
+        return text == "true"
+    raise error(f"expected `true` or `false`, found `{text}`", at)
+
+
+def one_of(what: str, *choices: str) -> Callable[[str, Location], str]:
+    def parse(text: str, at: Location) -> str:
+        if text in choices:
+            return str(text)
+        raise error(f"unknown {what} `{text}`", at, suggest(text, choices))
+
+    return parse
+
+
+def _named(what: str, pattern: str, rule: str) -> Callable[[str, Location], str]:
+    def parse(text: str, at: Location) -> str:
+        if re.fullmatch(pattern, text):
+            return text
+        raise error(f"`{text}` cannot name {what}", at, rule)
+
+    return parse
+
+
+_WORD = "use letters, digits and `_`, and start with a letter"
+identifier = _named("an axis, attribute or var", r"[^\W\d]\w*", _WORD)
+variable = _named("a variable", r"[A-Za-z_][A-Za-z0-9_]*", _WORD)
+label = _named("this", r"[A-Za-z][A-Za-z0-9_-]*", "use letters, digits, `_` and `-`, and start with a letter")
+title = _named(
+    "this",
+    r"\.?[^\s./\\$'\"`<>|*?:,=-][^/\\$'\"`<>|*?:,=\x00-\x20]*",
+    "use letters, digits, `_`, `.` and `-`",
+)
+
+
+def relative_path(text: str, at: Location) -> str:
+    if re.match(r"[/~\\]|[A-Za-z]:", line(text, at)) or ".." in re.split(r"[/\\]", text):
+        raise error(f"`{text}` leaves the project", at, "write a path below the root, without `..`")
+    return text
+
+
+def output_path(text: str, at: Location) -> str:
+    segments = [segment.lower() for segment in relative_path(text, at).split("/") if segment not in ("", ".")]
+    if not segments or ".git" in segments or not re.fullmatch(r"[\w./ -]+", text):
+        raise error(f"gridci cannot write to `{text}`", at, "use letters, digits, `_`, `.`, `-` and `/`")
+    return text
+
+
+def pattern(text: str, at: Location) -> str:
+    """A path, branch or tag pattern, limited to what every platform reads alike."""
+    normal = globs.normalise(relative_path(text, at))
+    if normal.startswith("!"):
+        raise error("a pattern cannot be negated here", at, "list it under `paths-ignore` instead")
+    if found := re.search(r"[?{}\\$]|\]\+|\[[!^]|[^/]\*\*|\*\*[^/]", normal):
+        hint = "use `*`, `**` as a whole segment, and `[a-z]`; list alternatives one by one"
+        raise error(f"`{found[0]}` in a pattern means something else on each platform", at, hint)
+    if re.search(r"[\[\]]", re.sub(r"\[(?:[A-Za-z0-9_.]|(?<=\w)-(?=\w))+\]", "", normal)) or any(
+        low > high
+        for group in re.findall(r"\[.*?\]", normal)
+        for low, high in re.findall(r"(?=(.)-(.))", group)
+    ):
+        raise error("brackets in a pattern hold letters, digits and ranges", at, "write it like `v[0-9]*`")
+    return normal

@@ -1,0 +1,60 @@
+"""The matrix file's JSON Schema, for editors."""
+
+from typing import Any
+
+from pydantic.json_schema import models_json_schema
+
+from gridci.spec.document import Document
+from gridci.spec.jobs import Job, Override
+
+_NULL = {"type": "null"}
+# An override or `extends` may give only a part of these.
+_MERGED = ("Cache", "Service", "Oidc")
+
+
+def json_schema() -> dict[str, Any]:
+    _, generated = models_json_schema([(model, "validation") for model in (Document, Job, Override)])
+    models = generated["$defs"]
+    models["Document"]["properties"]["jobs"]["additionalProperties"] = {"$ref": "#/$defs/Job"}
+    override = {"$ref": "#/$defs/Override"}
+    models["Job"]["properties"]["overrides"]["anyOf"] = [override, {"type": "array", "items": override}]
+    for name, model in models.items():
+        _tidy(model, partial=name in _MERGED)
+    for name in ("Targets", "Triggers"):
+        word = {"enum": list(models[name]["properties"])}
+        models[name] = {"anyOf": [models[name], word, {"type": "array", "items": word}]}
+    models["Schedule"] = {"anyOf": [models["Schedule"], {"type": "string"}]}
+    models["Accelerator"] = {"anyOf": [models["Accelerator"], models["Accelerator"]["properties"]["kind"]]}
+    document = models.pop("Document")
+    # Included files hold only some keys, and the main file may leave its jobs to them.
+    document["required"] = ["version", "targets"]
+    document["anyOf"] = [{"required": ["jobs"]}, {"required": ["include"]}]
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "gridci matrix file",
+        **document,
+        "patternProperties": {"^x-": {"description": "Ignored; a place for YAML anchors."}},
+        "$defs": models,
+    }
+
+
+def _tidy(model: dict[str, Any], partial: bool) -> None:
+    del model["properties"][" node"], model["title"]
+    model.pop("description", None)
+    required = [name for name in model.pop("required") if name != " node" and not partial]
+    if required:
+        model["required"] = required
+    model["additionalProperties"] = False
+    for name, schema in model["properties"].items():
+        about = {word: schema.pop(word) for word in ("description", "examples")}
+        for noise in ("title", "default"):
+            schema.pop(noise, None)
+        if isinstance(schema.get("additionalProperties"), dict):
+            schema["additionalProperties"] = _nullable(schema["additionalProperties"])
+        model["properties"][name] = about | (schema if name in required else _nullable(schema))
+
+
+def _nullable(schema: dict[str, Any]) -> dict[str, Any]:
+    """Null unsets any key."""
+    choices = schema["anyOf"] if list(schema) == ["anyOf"] else [schema]
+    return {"anyOf": [*(choice for choice in choices if choice != _NULL), _NULL]}
