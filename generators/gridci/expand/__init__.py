@@ -1,0 +1,1 @@
+"""Turns a Spec into a Plan. Pure: it reads no files and writes none."""

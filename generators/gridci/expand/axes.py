@@ -1,0 +1,111 @@
+"""Builds each axis's values, with their attributes, aliases and versions."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Sequence
+
+from gridci.common import globs, names
+from gridci.common.diagnostics import Location, Problems, error
+from gridci.expand.templates import Templates
+from gridci.expand.values import AxisValue, version_in
+from gridci.spec import matrices, scalars
+from gridci.spec.document import Document
+from gridci.spec.fields import as_list, expect_text
+from gridci.spec.nodes import Mapping, Scalar, mapping
+
+Axis = dict[str, AxisValue]
+Axes = dict[str, Axis]
+
+
+def build_axes(document: Document, files: Sequence[str], problems: Problems) -> Templates:
+    """The axes, inside the template engine that reads them. `files` are those a `$glob` may match."""
+    axes: Axes = {str(name): {} for name in document.axes}
+    templates = Templates(axes, document.vars)
+    _check_names(document, problems)
+    for name, written in document.axes.items():
+        with problems.collecting():
+            values = _found_values(written, files) if written.glob else written.values
+            known = frozenset(str(key) for attributes in values.values() for key in attributes or ())
+            for text, attributes in values.items():
+                value = axes[name][str(text)] = AxisValue(text)
+                value.axis, value.known_attributes, value.word = str(name), known, str(text)
+                value.aliases, value.attributes = (), {}
+                with problems.collecting():
+                    _describe(value, attributes or mapping(text.at), templates, found=bool(written.glob))
+            _check_aliases(axes[name], written.at)
+    if not all(axes.values()):
+        problems.stop_on_errors()
+    return templates
+
+
+def _check_names(document: Document, problems: Problems) -> None:
+    variables: dict[str, str] = {}
+    for name in document.axes:
+        if (first := variables.setdefault(variable := names.matrix_variable(name), name)) != name:
+            problems.error(
+                f"the axes `{first}` and `{name}` would both be ${variable}", name.at, "rename one"
+            )
+    for name in document.vars:
+        if name in document.axes:
+            problems.error(f"`{name}` is both an axis and a var", name.at, "rename one")
+
+
+def _describe(value: AxisValue, attributes: Mapping, templates: Templates, found: bool) -> None:
+    if found:  # file names are never templates
+        value.attributes = {str(name): str(text) for name, text in attributes.items()}
+        value.word = value.attributes["slug"]
+        return
+    for name, node in attributes.items():
+        if next(templates.axes_in(node), None):
+            raise error("an attribute's template can use `vars`, but no axis", name.at, "move it to `vars`")
+        value.attributes[str(name)] = templates.data(node, {})
+    if (aliases := attributes.lookup("aliases")) is not None:
+        value.aliases = tuple(str(expect_text(alias)) for alias in as_list(aliases))
+    if (written := attributes.lookup("version")) is not None:
+        version = templates.render(expect_text(written), {})
+        value.version = version_in(version)
+        if value.version is None:
+            raise error(f"`{version}` is not a version", written.at, "write it like `3.12`")
+
+
+def _check_aliases(axis: Axis, at: Location) -> None:
+    owners = {name: name for name in axis}
+    for name, value in axis.items():
+        for alias in value.aliases:
+            if owners.setdefault(alias, name) != name:
+                raise error(f"`{alias}` stands for both `{owners[alias]}` and `{name}`", at)
+
+
+def _found_values(axis: matrices.Axis, files: Sequence[str]) -> dict[Scalar, Mapping | None]:
+    ignored = tuple(map(globs.normalise, axis.ignore))
+    slugs: dict[str, str] = {}
+    for written in axis.glob:
+        pattern = globs.normalise(written)
+        paths = [p for p in files if globs.matches(pattern, p) and not globs.matches_any(ignored, p)]
+        if not paths:
+            hint = "patterns start at the project's root, and skip the files that git ignores"
+            raise error(f"no file matches `{written}`", written.at, hint)
+        for path in paths:
+            if not path.isprintable() or "${{" in path:
+                raise error(
+                    f"the file name {path!a} cannot be an axis value", written.at, "add it to `$ignore`"
+                )
+            slugs.setdefault(scalars.line(path, written.at), _slug(pattern, path))
+    return {
+        Scalar(path, axis.at): mapping(
+            axis.at,
+            dir=Scalar(posixpath.dirname(path) or ".", axis.at),
+            stem=Scalar(posixpath.splitext(posixpath.basename(path))[0], axis.at),
+            slug=Scalar(slug, axis.at),
+        )
+        for path, slug in sorted(names.fit(slugs, 80).items())
+    }
+
+
+def _slug(pattern: str, path: str) -> str:
+    """The part of `path` from the pattern's first wildcard to its last."""
+    before, after = globs.fixed_ends(pattern)
+    matched = path[len(before) : max(len(before), len(path) - len(after))] or posixpath.splitext(path)[0]
+    slug = names.slug(matched)
+    return slug if slug and matched.isascii() else names.hashed(slug or "file", path, 80)

@@ -1,0 +1,52 @@
+"""Looks up the runner of a job or a step."""
+
+from __future__ import annotations
+
+from gridci.common.diagnostics import Location, error, suggest
+from gridci.expand.scope import Scope
+from gridci.plan import Accelerator, Kubernetes, Runner
+from gridci.spec import jobs, scalars
+from gridci.spec.document import Document
+from gridci.spec.nodes import Scalar
+
+BUILT_IN = {name: Runner(name, os=name) for name in ("linux", "macos", "windows")}
+
+
+def find_runner(named: Scalar | None, document: Document, scope: Scope) -> Runner:
+    """The named runner, or linux. A declared runner with a built-in name adds to the built-in one."""
+    declared: dict[str, jobs.Runner] = {str(name): runner for name, runner in document.runners.items()}
+
+    def known(name: str, at: Location) -> str:
+        if name not in declared and name not in BUILT_IN:
+            raise error(f"unknown runner `{name}`", at, suggest(name, [*declared, *BUILT_IN]))
+        return str(name)
+
+    name = scope.get(named, known) or "linux"
+    if name not in declared:
+        return BUILT_IN[name]
+    return scope.once(declared[name], lambda: _build(name, declared[name], scope))
+
+
+def _build(name: str, runner: jobs.Runner, scope: Scope) -> Runner:
+    return Runner(
+        name,
+        os=runner.os or (name if name in BUILT_IN else "linux"),
+        accelerator=_accelerator(runner.accelerator, scope) if runner.accelerator else None,
+        preemptible=runner.preemptible,
+        price=runner.price,
+        kubernetes=_kubernetes(runner.kubernetes, scope) if runner.kubernetes else None,
+        blocks=scope.blocks(runner),
+        at=runner.at,
+    )
+
+
+def _kubernetes(cluster: jobs.Kubernetes, scope: Scope) -> Kubernetes:
+    return Kubernetes(
+        scope.line(cluster.namespace), scope.table(cluster.node_selector), scope.data(cluster.pod) or {}
+    )
+
+
+def _accelerator(accelerator: jobs.Accelerator, scope: Scope) -> Accelerator:
+    written = accelerator.check
+    check = written.boolean if written and written.boolean is not None else scope.script(written) or True
+    return Accelerator(accelerator.kind, scope.get(accelerator.count, scalars.count) or 1, check)

@@ -1,0 +1,147 @@
+"""Builds the runs of one job: which cells it has, and what it is on each."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from gridci.common import limits, names
+from gridci.common.diagnostics import error, suggest
+from gridci.expand.axes import Axes
+from gridci.expand.runners import find_runner
+from gridci.expand.scope import Context, Scope
+from gridci.expand.steps import build_steps, environment
+from gridci.plan import Cache, Cell, Checkout, Job, Only, Service
+from gridci.spec import jobs, scalars
+from gridci.spec.document import Document
+from gridci.spec.inheritance import JobDefinition
+
+LONGEST_ID = 90
+
+
+@dataclass(frozen=True)
+class Runs:
+    """A job's runs. Their ids may still collide, and their `needs` still name jobs."""
+
+    jobs: list[Job]
+    axes: frozenset[str]  # that the job uses, and so is joined on
+
+
+def build_runs(definition: JobDefinition, cells: list[Cell], document: Document, context: Context) -> Runs:
+    job, axes = definition.job, context.selectors.templates.axes
+    if job.when:
+        cells = [cell for cell in cells if Scope(context, cell).matches(job.when)]
+    used = frozenset(axis for cell in cells for axis in cell)
+    dropped: frozenset[str] = frozenset()
+    if job.per is not None:
+        for axis in job.per:
+            if axis not in axes:
+                raise error(f"unknown axis `{axis}`", axis.at, suggest(axis, axes))
+        used, dropped = frozenset(map(str, job.per)), frozenset(axes).difference(job.per)
+        kept = dict.fromkeys(tuple(item for item in cell.items() if item[0] in used) for cell in cells)
+        cells = [dict(items) for items in kept]
+    context.usage.cells(cells)
+    limits.enforce(len(cells) * len(job.steps + job.tests + job.cleanup), limits.STEPS, "steps", job.at)
+    runs: list[Job] = []
+    for cell in cells:
+        scope = Scope(context, cell, dropped)
+        form = definition.form(
+            tuple(i for i, when in enumerate(definition.conditions) if scope.matches(when))
+        )
+        runs += _sharded(scope.once(form, lambda: _build(definition, form, document, scope)), cell, axes)  # noqa: B023
+        limits.enforce(len(runs), limits.JOBS, "jobs", definition.name.at)
+    return Runs(runs, used)
+
+
+def full_form(job: Job) -> str:
+    """Spells out everything that tells a run from the others in its workflow."""
+    return "\n".join(
+        (job.job, *(f"{axis}={value}" for axis, value in sorted(job.cell.items())), str(job.shard))
+    )
+
+
+def _sharded(job: Job, cell: Cell, axes: Axes) -> Iterator[Job]:
+    words = [job.job, *(axes[axis][value].word for axis, value in cell.items())]
+    for shard in range(1, job.shards + 1):
+        plain = "-".join([*words, f"{shard}of{job.shards}"] if job.shards > 1 else words)
+        run = dataclasses.replace(job, id=plain, cell=cell, shard=shard)
+        if len(plain) > LONGEST_ID or not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_.-]*(?<![.])", plain):
+            readable = names.slug(plain)
+            readable = readable if readable[:1].isalpha() else f"job-{readable}"
+            run = dataclasses.replace(run, id=names.hashed(readable, full_form(run), LONGEST_ID))
+        yield run
+
+
+def _build(definition: JobDefinition, job: jobs.Job, document: Document, scope: Scope) -> Job:
+    """Everything about a run but its id, cell and shard, which leaves it the same for many cells."""
+    if not (job.steps or job.tests or job.github or scope.problems.failed):
+        scope.problems.error(f"the job `{definition.name}` needs `steps` or `tests`", definition.name.at)
+    runner = find_runner(job.runner, document, scope)
+    if runner.kubernetes:
+        hint = "move `runner` and `image` to the step that needs the cluster; the job itself runs kubectl"
+        scope.problems.error("a Kubernetes runner runs steps, not whole jobs", job.place("runner"), hint)
+    return Job(
+        id="",
+        job=str(definition.name),
+        cell={},
+        name=scope.line(job.name),
+        needs=scope.each(job.needs, scalars.line),
+        after=scope.each(job.after, scalars.line),
+        runner=runner,
+        image=scope.line(job.image),
+        python=scope.line(job.tools.python) if job.tools else None,
+        services={str(name): _service(service, scope) for name, service in job.services.items()},
+        env=environment(job.env, scope),
+        secrets=tuple(map(str, job.secrets)),
+        checkout=_checkout(job.checkout, scope) if job.checkout else Checkout(),
+        cache=_cache(job.cache, scope) if job.cache else None,
+        outputs=scope.each(job.outputs, scalars.relative_path),
+        artifacts=scope.each(job.artifacts, scalars.relative_path),
+        timeout=scope.get(job.timeout, scalars.timeout),
+        shards=scope.get(job.shards, scalars.count) or 1,
+        max_parallel=scope.get(job.max_parallel, scalars.count),
+        allow_failure=bool(job.allow_failure and scope.matches(job.allow_failure)),
+        environment=scope.line(job.environment),
+        oidc_audience=scope.line(job.oidc.audience) if job.oidc else None,
+        only=_only(job.only, scope) if job.only else None,
+        targets=job.targets,
+        blocks=scope.blocks(job),
+        steps=build_steps(job, document, scope),
+        at=definition.name.at,
+        place=job.place,
+    )
+
+
+def _service(service: jobs.Service, scope: Scope) -> Service:
+    return Service(
+        scope.line(service.image) or "", scope.table(service.env), scope.each(service.ports, scalars.port)
+    )
+
+
+def _checkout(checkout: jobs.Checkout, scope: Scope) -> Checkout:
+    return Checkout(
+        scope.flag(checkout.submodules), scope.get(checkout.depth, scalars.depth), scope.flag(checkout.lfs)
+    )
+
+
+def _cache(cache: jobs.Cache, scope: Scope) -> Cache:
+    paths, key_files = (
+        scope.each(cache.paths, scalars.line),
+        scope.each(cache.key_files, scalars.relative_path),
+    )
+    return Cache(paths, scope.line(cache.key_), key_files)
+
+
+def _only(only: jobs.Only, scope: Scope) -> Only | None:
+    built = Only(
+        events=only.events,
+        branches=scope.each(only.branches, scalars.pattern),
+        tags=scope.each(only.tags, scalars.pattern),
+        repository=scope.line(only.repository),
+        paths=scope.each(only.paths, scalars.pattern),
+        paths_ignore=scope.each(only.paths_ignore, scalars.pattern),
+        labels=scope.each(only.labels, scalars.line),
+    )
+    return None if built == Only() else built

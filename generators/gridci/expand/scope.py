@@ -1,0 +1,143 @@
+"""Reads a definition's values as they are on one cell."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from gridci.common.diagnostics import InputError, LimitError, Location, Problems
+from gridci.expand.selectors import Selectors
+from gridci.expand.usage import Usage
+from gridci.plan import Blocks, Cell, Text
+from gridci.spec import matrices, scalars
+from gridci.spec.fields import Model
+from gridci.spec.jobs import TARGETS, PlatformBlocks
+from gridci.spec.nodes import Mapping, Node, Scalar, Sequence
+
+T = TypeVar("T")
+Parser = Callable[[str, Location], T]
+
+
+@dataclass
+class _Memo:
+    model: Model  # keeps its id from being reused
+    axes: tuple[str, ...] = ()
+    results: dict[tuple[object, ...], Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the scopes of all cells share."""
+
+    selectors: Selectors
+    problems: Problems
+    usage: Usage
+    memos: dict[int, _Memo] = field(default_factory=dict)
+
+
+class Scope:
+    """A value that is at fault is reported and reads as unset, so that the others are still checked."""
+
+    def __init__(self, context: Context, cell: Cell, dropped: Collection[str] = ()) -> None:
+        self.context, self.cell, self.dropped = context, cell, dropped
+        self.problems = context.problems
+        self._templates = context.selectors.templates
+        self._read: set[str] = set()
+
+    def once(self, model: Model, build: Callable[[], T]) -> T:
+        """`build()`, shared by all the cells that agree on the axes that it reads."""
+        memo = self.context.memos.get(id(model)) or self.context.memos.setdefault(id(model), _Memo(model))
+        key = self._key(memo.axes)
+        if key not in memo.results:
+            outer, self._read = self._read, set()
+            result = build()
+            if not self._read.issubset(memo.axes):
+                memo.axes, memo.results = tuple(self._read.union(memo.axes)), {}
+                key = self._key(memo.axes)
+            memo.results[key], self._read = result, outer
+        self._read.update(memo.axes)
+        shared: T = memo.results[key]
+        return shared
+
+    def _key(self, axes: tuple[str, ...]) -> tuple[object, ...]:
+        return tuple([self.cell.get(axis) or axis in self.dropped for axis in axes])
+
+    def _guarded(self, text: Scalar, read: Callable[[], T]) -> T | None:
+        try:
+            self._read.update(self._templates.axes_in(text))
+            return read()
+        except LimitError:
+            raise
+        except InputError as failure:
+            self.problems.add(*failure.diagnostics)
+            return None
+
+    def get(self, text: Scalar | None, parse: Parser[T], shell: bool = False) -> T | None:
+        if text is None:
+            return None
+        render = self._templates.render
+        return self._guarded(text, lambda: parse(render(text, self.cell, self.dropped, shell), text.at))
+
+    def line(self, text: Scalar | None) -> str | None:
+        return self.get(text, scalars.line)
+
+    def script(self, text: Scalar | None) -> str | None:
+        return self.get(text, scalars.script, shell=True)
+
+    def flag(self, text: Scalar | None) -> bool:
+        return bool(self.get(text, scalars.flag))
+
+    def each(self, texts: Iterable[Scalar], parse: Parser[T]) -> tuple[T, ...]:
+        """A list's items. A template that evaluates to a list stands for all of that list's items."""
+        items: list[T | None] = []
+        for text in texts:
+            if isinstance(value := self._value(text), list):
+                for item in value:
+                    with self.problems.collecting():
+                        items.append(parse(Text((str(item),), text.at), text.at))
+            else:
+                items.append(self.get(text, parse))
+        return tuple(dict.fromkeys(item for item in items if item is not None))
+
+    def table(self, texts: dict[Scalar, Scalar]) -> dict[str, str]:
+        return {str(name): self.get(text, scalars.anything) or "" for name, text in texts.items()}
+
+    def matches(self, written: matrices.Selector) -> bool:
+        selector = self.context.selectors.compile(written)
+        self._read.update(selector.axes)
+        with self.problems.collecting():
+            return self.context.usage.judge(selector, self.cell)
+        return False
+
+    def blocks(self, model: PlatformBlocks) -> Blocks:
+        written = ((target, getattr(model, target)) for target in TARGETS)
+        return {target: self.data(block) for target, block in written if block is not None}
+
+    def data(self, node: Node) -> Any:
+        """Part of a platform block. Unquoted booleans and whole numbers keep their type; the rest is text."""
+        if isinstance(node, Mapping):
+            return {str(self.get(name, scalars.anything)): self.data(item) for name, item in node.items()}
+        if isinstance(node, Sequence):
+            return [self.data(item) for item in node]
+        if node is None or node.boolean is not None:
+            return node and node.boolean
+        if node.plain and re.fullmatch(r"0|-?[1-9][0-9]{0,14}", node):
+            return int(node)
+        value = self._value(node)
+        return _plain(value) if isinstance(value, list | dict | int) else self.get(node, scalars.anything)
+
+    def _value(self, text: Scalar) -> object:
+        if not text.startswith("{{"):
+            return None
+        return self._guarded(text, lambda: self._templates.value(text, self.cell, self.dropped))
+
+
+def _plain(value: object) -> Any:
+    """An expression's result, without the special comparisons of template values."""
+    if isinstance(value, dict):
+        return {str(name): _plain(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value if value is None or isinstance(value, int) else str.__str__(str(value))

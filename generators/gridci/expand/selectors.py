@@ -1,0 +1,110 @@
+"""Selectors, compiled into tests of a cell."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gridci.common.diagnostics import Location, Problems, Source, error
+from gridci.expand import patterns
+from gridci.expand.axes import Axes
+from gridci.expand.templates import Expression, Templates
+from gridci.plan import Cell
+from gridci.spec import matrices
+from gridci.spec.nodes import Scalar
+
+
+@dataclass(frozen=True)
+class Allowed:
+    """Holds where each axis has one of its allowed values."""
+
+    values: dict[str, patterns.Values]
+    at: Location
+
+    @property
+    def axes(self) -> tuple[str, ...]:
+        return tuple(self.values)
+
+    def matches(self, cell: Cell) -> bool:
+        return all(cell.get(axis) in allowed for axis, allowed in self.values.items())
+
+
+@dataclass(frozen=True)
+class Predicate:
+    expression: Expression
+    templates: Templates
+    at: Location
+
+    @property
+    def axes(self) -> tuple[str, ...]:
+        return self.expression.axes
+
+    def matches(self, cell: Cell) -> bool:
+        return bool(self.templates.evaluate(self.expression, cell, self.at))
+
+
+@dataclass(frozen=True)
+class Selector:
+    alternatives: tuple[Allowed | Predicate, ...]
+    at: Location
+
+    @property
+    def axes(self) -> frozenset[str]:
+        return frozenset(axis for each in self.alternatives for axis in each.axes)
+
+    def matches(self, cell: Cell) -> bool:
+        return any(each.matches(cell) for each in self.alternatives)
+
+
+class Selectors:
+    """Compiles each selector once. One that is at fault is reported, and matches nothing."""
+
+    def __init__(self, templates: Templates, problems: Problems) -> None:
+        self.templates, self.problems = templates, problems
+        self._compiled: dict[int, tuple[matrices.Selector, Selector]] = {}
+
+    def compile(self, written: matrices.Selector) -> Selector:
+        if id(written) not in self._compiled:
+            alternatives: list[Allowed | Predicate] = []
+            for each in written.alternatives:
+                with self.problems.collecting():
+                    alternatives.append(
+                        self._predicate(each)
+                        if isinstance(each, Scalar)
+                        else _allowed(each, self.templates.axes)
+                    )
+            self._compiled[id(written)] = written, Selector(tuple(alternatives), written.at)
+        return self._compiled[id(written)][1]
+
+    def _predicate(self, text: Scalar) -> Predicate:
+        source = text.strip()
+        if source.startswith("${{"):
+            raise error("a selector is judged when compiling", text.at, "for run time, use a job's `only`")
+        if source.startswith("{{") and source.endswith("}}"):
+            source = source[2:-2].strip()
+        return Predicate(self.templates.expression(source, text.at), self.templates, text.at)
+
+
+def _allowed(match: matrices.Match, axes: Axes) -> Allowed:
+    values: dict[str, patterns.Values] = {}
+    problems = Problems()
+    for key, written in match.patterns.items():
+        with problems.collecting():
+            axis, allowed = patterns.axis_of(key, axes), patterns.matching(key, written, axes)
+            values[axis] = values.get(axis, allowed) & allowed
+    problems.stop_on_errors()
+    return Allowed(values, match.at)
+
+
+def from_arguments(arguments: Sequence[str], axes: Axes) -> Allowed:
+    """The selector that `--select axis=pattern` options spell. Patterns for one axis form a list."""
+    source = Source("--select", tuple(arguments))
+    written: dict[Scalar, tuple[Scalar | None, ...]] = {}
+    for line, argument in enumerate(arguments, 1):
+        at = Location(source, line, 1, line, len(argument) + 1)
+        name, equals, text = argument.partition("=")
+        if not equals:
+            raise error("expected AXIS=PATTERN", at, "write it like `python=3.12` or 'python=>=3.11'")
+        key, pattern = Scalar(name, at.find(name)), Scalar(text, at._replace(column=len(name) + 2))
+        written[key] = (*written.get(key, ()), None if text == "null" else pattern)
+    return _allowed(matrices.Match(Location(source, 1, 1, 1, 1), written), axes)

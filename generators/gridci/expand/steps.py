@@ -1,0 +1,137 @@
+"""Builds the steps that a job has on one cell."""
+
+from __future__ import annotations
+
+import functools
+
+from gridci.common.diagnostics import Location, Problems, error, suggest
+from gridci.expand.runners import find_runner
+from gridci.expand.scope import Scope
+from gridci.plan import Build, Phase, Retry, Step
+from gridci.spec import jobs, scalars
+from gridci.spec.document import Document
+from gridci.spec.nodes import Scalar
+
+PHASES: tuple[Phase, ...] = ("steps", "tests", "cleanup")
+_PORTABLE_KEYS = ("timeout", "retry", "dir", "in", "slots", "runner", "image")
+
+
+def build_steps(job: jobs.Job, document: Document, scope: Scope) -> tuple[Step, ...]:
+    steps: list[Step] = []
+    for phase in PHASES:
+        for position, written in enumerate(getattr(job, phase)):
+            build = functools.partial(_step_if_selected, written, phase, position, document, scope)
+            if step := scope.once(written, build):
+                steps.append(step)
+    _check_names(steps, scope.problems)
+    return tuple(steps)
+
+
+def _step_if_selected(
+    written: jobs.Step, phase: Phase, position: int, document: Document, scope: Scope
+) -> Step | None:
+    selected = written.when is None or scope.matches(written.when)
+    scope.context.usage.step(written, selected)
+    _check_keys(written, scope.problems)
+    if not selected:
+        return None
+    blocks = scope.blocks(written)
+    step = Step(
+        name=scope.line(written.name) or str(written.name or ""),
+        phase=phase,
+        run=scope.script(written.run) or written.run,
+        env=environment(written.env, scope),
+        secrets=tuple(map(str, written.secrets)),
+        dir=scope.line(written.dir),
+        timeout=scope.get(written.timeout, scalars.timeout),
+        retry=_retry(written.retry, document, scope) if written.retry else Retry(),
+        allow_failure=bool(written.allow_failure and scope.matches(written.allow_failure)),
+        build=_build(written.build, scope) if written.build else None,
+        inside=scope.line(written.in_),
+        slots=scope.get(written.slots, scalars.count),
+        runner=find_runner(written.runner, document, scope) if written.runner else None,
+        image=scope.line(written.image),
+        targets=written.targets,
+        blocks=blocks,
+        position=position,
+        at=written.at,
+        place=written.place,
+    )
+    if step.runner and not step.runner.kubernetes and not scope.problems.failed:
+        hint = "give the runner a `kubernetes` key, or move `runner` to the job"
+        scope.problems.error("only a Kubernetes runner can run a single step", written.place("runner"), hint)
+    return step
+
+
+def environment(written: dict[Scalar, Scalar], scope: Scope) -> dict[str, str]:
+    for name in written:
+        if name.startswith(("GRIDCI_STEP_", "GRIDCI_PLATFORM", "GRIDCI_JOB")):
+            scope.problems.error(f"`{name}` is reserved for gridci's scripts", name.at, "choose another name")
+    return scope.table(written)
+
+
+def _check_keys(step: jobs.Step, problems: Problems) -> None:
+    has = step.node.lookup
+    if has("run") is not None and has("build") is not None:
+        problems.error("a step has `run` or `build`, but not both", step.place("build"))
+    elif has("run") is not None or has("build") is not None:
+        if not step.has("name"):
+            problems.error("a step needs `name`", step.at, "logs, reports and `gridci diff` call it by that")
+    elif not any(has(target) is not None for target in jobs.TARGETS):
+        if not step.has("run") and not step.has("build"):
+            problems.error(
+                "a step needs `run`", step.at, "or `build`, or a block such as `github: {uses: ...}`"
+            )
+    else:
+        for name in _PORTABLE_KEYS:
+            if has(name) is not None:
+                hint = "set the platform's own key inside its block, or give the step a `run`"
+                problems.error(f"`{name}` cannot apply to a platform's own step", step.place(name), hint)
+    if (has("runner") is None) != (has("image") is None):
+        present = "image" if has("runner") is None else "runner"
+        hint = "together they run the step as a Kubernetes Job; on their own, they belong on the job"
+        problems.error("a step has both `runner` and `image`, or neither", step.place(present), hint)
+    for one, other in (("build", "in"), ("build", "runner"), ("build", "slots"), ("in", "runner")):
+        if has(one) is not None and has(other) is not None:
+            problems.error(f"a step cannot have both `{one}` and `{other}`", step.place(other))
+
+
+def _check_names(steps: list[Step], problems: Problems) -> None:
+    seen: dict[str, Step] = {}
+    for step in steps:
+        if step.inside and not (step.inside in seen and seen[step.inside].build):
+            builds = [name for name, earlier in seen.items() if earlier.build]
+            hint = suggest(step.inside, builds, "add a step with `build` before this one, on the same cells")
+            problems.error(f"no earlier step `{step.inside}` builds an image", step.place("in"), hint)
+        if step.portable and step.name and seen.setdefault(step.name, step) is not step:
+            hint = "rename one, or keep them apart with `when`"
+            problems.error(f"two steps of one job are named `{step.name}`", step.place("name"), hint)
+
+
+def _retry(retry: jobs.Retry, document: Document, scope: Scope) -> Retry:
+    def reason(text: str, at: Location) -> str:
+        known = ["timeout", *document.failures]
+        if text in known or (text.isascii() and text.isdecimal() and len(text) < 4 and 0 < int(text) < 256):
+            return str(text)
+        hint = f"{suggest(text, known)}; exit codes from 1 to 255 work too, and classes go in `failures`"
+        raise error(f"unknown reason to retry `{text}`", at, hint)
+
+    if not retry.has("attempts"):
+        scope.problems.error("`retry` needs `attempts`", retry.at, "it counts the first try too")
+    attempts = scope.get(retry.attempts, scalars.attempts) or 1
+    policy = Retry(
+        attempts,
+        delay=scope.get(retry.delay, scalars.delay) or 0,
+        backoff=scope.get(retry.backoff, scalars.backoff) or 1,
+        on=scope.each(retry.on, reason),
+        between=scope.script(retry.between),
+    )
+    return policy if attempts > 1 else Retry()
+
+
+def _build(build: jobs.Build, scope: Scope) -> Build:
+    file, context, tag = map(scope.line, (build.file, build.context, build.tag))
+    push = scope.flag(build.push)
+    if push and not build.has("tag"):
+        scope.problems.error("an image needs a `tag` to be pushed", build.place("push"))
+    return Build(file, context, scope.table(build.args), tag, push)

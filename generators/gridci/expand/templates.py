@@ -1,0 +1,178 @@
+"""Renders templates and evaluates expressions on a cell."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from gridci.common import limits
+from gridci.common.diagnostics import Location, error, suggest
+from gridci.expand.sandbox import Sandbox
+from gridci.expand.syntax import Tag, split_template
+from gridci.expand.values import AxisValue, Shell, TemplateProblem, Unset, Value, as_text
+from gridci.plan import Cell, Hole, Text
+from gridci.spec.nodes import Mapping, Node, Scalar, Sequence
+
+_SHELL_SAFE = re.compile(r"[A-Za-z0-9_@%+=:,./-]*")
+_VAR = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")|(?<![\w.])vars\.(?=\w)""")
+
+
+@dataclass(frozen=True)
+class Expression:
+    source: str
+    function: Callable[..., object]
+    names: tuple[str, ...]
+    axes: tuple[str, ...]  # that it reads, through vars too
+    results: dict[tuple[object, ...], object] = field(default_factory=dict, compare=False)
+
+    @property
+    def label(self) -> str:
+        """What the generated files call its value."""
+        if re.fullmatch(r"\w+(\.\w+)*", path := self.source.partition("|")[0].strip()):
+            return path.replace(".", "_")
+        return "_".join(self.names[:2]) or "value"
+
+
+class Templates:
+    """Compiles each expression once, and evaluates it once for each combination of the axes it reads."""
+
+    def __init__(self, axes: dict[str, dict[str, AxisValue]], variables: dict[Scalar, Node]) -> None:
+        self.axes = axes
+        self._variables: dict[str, Node] = {str(name): node for name, node in variables.items()}
+        self._sandbox = Sandbox()
+        self._expressions: dict[str, Expression] = {}
+        self._templates: dict[str, list[str | Expression]] = {}
+        self._var_axes: dict[str, tuple[str, ...]] = {}
+        self._resolving: list[str] = []
+        self._rendered = 0
+
+    def expression(self, source: str, within: Location) -> Expression:
+        if source not in self._expressions:
+            at = within.find(source)
+            limits.enforce(len(source), limits.EXPRESSION_CHARACTERS, "characters in an expression", at)
+            # `vars.name` and `name` are the same thing.
+            bare = source if "vars" in self.axes else _VAR.sub(lambda found: found[1] or "", source)
+            try:
+                function, used = self._sandbox.prepare(bare)
+            except TemplateProblem as problem:
+                raise error(problem.message, at, problem.hint) from None
+            names = tuple(sorted(used))
+            axes = {axis: None for name in names for axis in self._axes_of(name, at)}
+            self._expressions[source] = Expression(bare, function, names, tuple(axes))
+        return self._expressions[source]
+
+    def parts(self, text: Scalar) -> list[str | Expression]:
+        if text not in self._templates:
+            self._templates[text] = [
+                self.expression(part.source, text.at) if isinstance(part, Tag) else part
+                for part in split_template(text)
+            ]
+        return self._templates[text]
+
+    def axes_in(self, node: Node) -> Iterator[str]:
+        """The axes that the templates anywhere in `node` read."""
+        if isinstance(node, Scalar):
+            for part in self.parts(node) if "{{" in node else ():
+                yield from part.axes if isinstance(part, Expression) else ()
+        elif node is not None:
+            for item in node.values() if isinstance(node, Mapping) else node:
+                yield from self.axes_in(item)
+
+    def _axes_of(self, name: str, at: Location) -> tuple[str, ...]:
+        if name in self.axes:
+            return (name,)
+        if name not in self._variables:
+            hint = suggest(name, [*self.axes, *self._variables], "declare it under `axes` or `vars`")
+            if name == "matrix":
+                hint = "name the axis alone, without `matrix.`"
+            raise error(f"unknown name `{name}`", at.find(name), hint)
+        if name in self._resolving:
+            raise error(f"`vars` go in a circle: {' -> '.join((*self._resolving, name))}", at.find(name))
+        if name not in self._var_axes:
+            limits.enforce(len(self._var_axes), limits.VARS, "vars", at)
+            limits.enforce(len(self._resolving), limits.NESTING, "levels of vars", at)
+            self._resolving.append(name)
+            try:
+                self._var_axes[name] = tuple(dict.fromkeys(self.axes_in(self._variables[name])))
+            finally:
+                self._resolving.pop()
+        return self._var_axes[name]
+
+    def evaluate(
+        self, expression: Expression, cell: Cell, at: Location, dropped: Collection[str] = ()
+    ) -> object:
+        key = tuple(cell.get(axis) or axis in dropped for axis in expression.axes)
+        if key not in expression.results:
+            variables = {name: self._lookup(name, cell, dropped) for name in expression.names}
+            try:
+                expression.results[key] = expression.function(variables)
+            except TemplateProblem as problem:
+                raise error(problem.message, at.find(expression.source), problem.hint) from None
+            except Exception as failure:  # whatever Python makes of the user's operands
+                raise error(f"this expression fails: {failure}", at.find(expression.source)) from None
+        return expression.results[key]
+
+    def _lookup(self, name: str, cell: Cell, dropped: Collection[str]) -> object:
+        if name in cell:
+            return self.axes[name][cell[name]]
+        if name in dropped:
+            return Unset(f"`per` dropped the axis `{name}`, so it has no value here", "add it to `per`")
+        if name in self.axes:
+            hint = "set it in every row, skip those cells with `when`, or add `| default(...)`"
+            return Unset(f"the axis `{name}` is unset on some of these cells", hint)
+        return self.data(self._variables[name], cell, dropped)
+
+    def data(self, node: Node, cell: Cell, dropped: Collection[str] = ()) -> Any:
+        """A var or attribute, as expressions see it."""
+        if isinstance(node, Mapping):
+            return {str(name): self.data(item, cell, dropped) for name, item in node.items()}
+        if isinstance(node, Sequence):
+            return [self.data(item, cell, dropped) for item in node]
+        if node is None or node.boolean is not None:
+            return node and node.boolean
+        value = self.value(node, cell, dropped)
+        return Value(value) if isinstance(value, Text) else value
+
+    def value(self, text: Scalar, cell: Cell, dropped: Collection[str] = ()) -> object:
+        """What a lone `{{ expression }}` evaluates to, which may be a list; else the rendered text."""
+        if text.startswith("{{") and len(parts := self.parts(text)) == 1 and isinstance(parts[0], Expression):
+            return self.evaluate(parts[0], cell, text.at, dropped)
+        return self.render(text, cell, dropped)
+
+    def render(self, text: Scalar, cell: Cell, dropped: Collection[str] = (), shell: bool = False) -> Text:
+        if "{{" not in text:
+            return Text((str(text),), text.at)
+        pieces: list[str | Hole] = []
+        size = 0
+        for part in self.parts(text):
+            printed = part if isinstance(part, str) else self._print(part, text.at, cell, dropped, shell)
+            size += len(printed)
+            limits.enforce(size, limits.TEXT_CHARACTERS, "characters in one value", text.at)
+            pieces.append(
+                Hole(part.label, printed) if isinstance(part, Expression) and part.axes else printed
+            )
+        self._rendered += size
+        limits.enforce(self._rendered, limits.RENDERED_CHARACTERS, "characters from templates", text.at)
+        return Text(tuple(pieces), text.at)
+
+    def _print(
+        self, part: Expression, at: Location, cell: Cell, dropped: Collection[str], shell: bool
+    ) -> str:
+        value = self.evaluate(part, cell, at, dropped)
+        try:
+            printed = as_text(value)
+        except TemplateProblem as problem:
+            raise error(problem.message, at.find(part.source), problem.hint) from None
+        if re.search("[\x00\ud800-\udfff]", printed):
+            raise error("this prints a character that no shell can pass on", at.find(part.source))
+        # A literal such as `{{ '{{' }}` is the author's own shell code.
+        if shell and part.names and not isinstance(value, Shell) and not _SHELL_SAFE.fullmatch(printed):
+            hint = (
+                f"it prints {printed[:60]!r}: add `| quote` for one word of text, or `| raw` for shell code"
+            )
+            raise error(
+                "this value has characters that the shell would interpret", at.find(part.source), hint
+            )
+        return str.__str__(printed)

@@ -1,0 +1,121 @@
+"""The values that selectors and templates work with."""
+
+from __future__ import annotations
+
+import operator
+import re
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, NoReturn
+
+from jinja2 import Undefined
+
+Version = tuple[int, ...]
+Comparison = Callable[[Version, Version], bool]
+
+
+class TemplateProblem(Exception):
+    """Raised inside an expression, where its place in the file is not known."""
+
+    def __init__(self, message: str, hint: str | None = None) -> None:
+        super().__init__(message)
+        self.message, self.hint = message, hint
+
+
+def version_in(text: str) -> Version | None:
+    found = re.search(r"[0-9]{1,100}(\.[0-9]{1,100})*", text)
+    return tuple(map(int, found[0].split("."))) if found else None
+
+
+def within(version: Version | None, compare: Comparison, bound: Version) -> bool:
+    """Compare at the bound's precision, so that `<=12.4` takes 12.4.1."""
+    return version is not None and compare((version + (0,) * len(bound))[: len(bound)], bound)
+
+
+class Value(str):
+    """Text from the file. It is ordered as a version, and equal to the number that it spells."""
+
+    @cached_property
+    def version(self) -> Version | None:
+        return version_in(self)
+
+    def _compare(self, compare: Comparison, other: object) -> bool:
+        if isinstance(other, Unset):
+            return False
+        bound = other.version if isinstance(other, Value) else version_in(str(other))
+        if bound and isinstance(other, Value):
+            bound += (0,) * (len(self.version or ()) - len(bound))
+        return bound is not None and within(self.version, compare, bound)
+
+    def __lt__(self, other: object) -> bool:
+        return self._compare(operator.lt, other)
+
+    def __le__(self, other: object) -> bool:
+        return self._compare(operator.le, other)
+
+    def __gt__(self, other: object) -> bool:
+        return self._compare(operator.gt, other)
+
+    def __ge__(self, other: object) -> bool:
+        return self._compare(operator.ge, other)
+
+    def __eq__(self, other: object) -> bool:
+        return str.__eq__(self, str(other) if type(other) is int else other) is True
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = str.__hash__
+
+
+class AxisValue(Value):
+    axis: str
+    aliases: tuple[str, ...]
+    attributes: dict[str, Any]
+    known_attributes: frozenset[str]  # those of any value on its axis
+    word: str  # stands for it in ids and workflow names
+
+    def __eq__(self, other: object) -> bool:
+        return super().__eq__(other) or other in self.aliases
+
+    __hash__ = str.__hash__
+
+
+class Shell(str):
+    """Text that `| quote` or `| raw` has cleared for use in a script."""
+
+
+class Unset(Undefined):
+    """An axis or attribute with no value here. It may be tested and given a default, but not printed."""
+
+    def __init__(self, problem: str, hint: str | None = None) -> None:
+        super().__init__()
+        self.problem = TemplateProblem(problem, hint)
+
+    def refuse(self, *_: object) -> NoReturn:
+        raise self.problem
+
+    def _never(self, other: object) -> bool:
+        return False
+
+    def __eq__(self, other: object) -> bool:
+        return other is None or isinstance(other, Undefined)
+
+    __hash__ = Undefined.__hash__
+    __lt__ = __le__ = __gt__ = __ge__ = _never  # type: ignore[assignment]
+    __str__ = __call__ = __add__ = __radd__ = __int__ = refuse
+
+
+def as_text(value: object) -> str:
+    """How a value prints."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, int | float | Undefined):
+        return str(value)
+    if value is None:
+        raise TemplateProblem("this has no value to print", "give it one with `| default(...)`")
+    if isinstance(value, list | tuple):
+        raise TemplateProblem("this is a list, not text", "join it with `| join(' ')`, or use `| quote`")
+    raise TemplateProblem("this is not text", "print one of its keys, or call it with `()`")

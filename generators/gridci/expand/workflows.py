@@ -1,0 +1,129 @@
+"""Builds workflows: their triggers, and the runs of their jobs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from gridci.common import limits, names
+from gridci.common.diagnostics import error, suggest
+from gridci.expand import graph
+from gridci.expand.cron import resolve_cron
+from gridci.expand.freshness import freshness_job, put_first
+from gridci.expand.matrices import Matrices
+from gridci.expand.runs import Runs, build_runs
+from gridci.expand.scope import Context, Scope
+from gridci.plan import Cell, Trigger, Workflow
+from gridci.spec import document as written
+from gridci.spec import scalars
+from gridci.spec.fields import validate
+from gridci.spec.jobs import EVENTS
+from gridci.spec.loader import Spec
+from gridci.spec.nodes import Scalar, mapping
+
+
+class Workflows:
+    def __init__(self, spec: Spec, source: str, matrices: Matrices, context: Context) -> None:
+        self.spec, self.source, self.matrices, self.context = spec, source, matrices, context
+        self.problems = context.problems
+        self._by_value: dict[tuple[str, str], dict[str | None, list[Cell]]] = {}
+        self._jobs = 0
+
+    def declared(self) -> dict[Scalar, written.Workflow]:
+        """Those of the file, or else `ci`, on pull requests and pushes to main."""
+        if self.spec.document.workflows:
+            return self.spec.document.workflows
+        at = self.spec.document.place("jobs")
+        on = mapping(at, pull_request=mapping(at), push=mapping(at, branches=Scalar("main", at)))
+        default = validate(written.Workflow, mapping(at, on=on), self.problems)
+        assert default
+        return {Scalar("ci", at): default}
+
+    def build(self) -> tuple[Workflow, ...]:
+        built: dict[str, Workflow] = {}
+        for name, workflow in self.declared().items():
+            with self.problems.collecting():
+                instances = list(self._instances(name, workflow))
+                if not instances and not self.problems.failed:
+                    raise error(
+                        f"the workflow `{name}` has no job to run", name.at, "check its `jobs` and `matrix`"
+                    )
+                for instance in instances:
+                    if built.setdefault(instance.name.lower(), instance) is not instance:
+                        raise error(f"two workflows are named `{instance.name}`", name.at, "rename one")
+        return tuple(built.values())
+
+    def _instances(self, name: Scalar, workflow: written.Workflow) -> Iterator[Workflow]:
+        axes, each = self.matrices.axes, workflow.each
+        for job in workflow.jobs or ():
+            if job not in self.spec.jobs:
+                self.problems.error(f"unknown job `{job}`", job.at, suggest(job, self.spec.jobs))
+        if workflow.matrix:
+            self.matrices.cells(workflow.matrix)
+        if each and each not in axes:
+            raise error(f"unknown axis `{each}`", each.at, suggest(each, axes))
+        instances: list[tuple[str, Cell]] = [(str(name), {})]
+        if each:
+            words = names.fit({value: _word(axes[each][value].word) for value in axes[each]}, 80)
+            instances = [(f"{name}-{word}", {str(each): value}) for value, word in words.items()]
+        for full_name, fixed in instances:
+            if instance := self._instance(full_name, workflow, fixed):
+                yield instance
+
+    def _instance(self, name: str, workflow: written.Workflow, fixed: Cell) -> Workflow | None:
+        scope = Scope(self.context, fixed)
+        triggers = _triggers(name, workflow.on, scope)
+        runs: dict[str, Runs] = {}
+        has_own_cells = not fixed
+        for job, definition in self.spec.jobs.items():
+            if workflow.jobs is None or job in workflow.jobs:
+                runs[job] = Runs([], frozenset())
+                with self.problems.collecting():
+                    matrix = self.matrices.choose(
+                        definition.job.matrix or workflow.matrix, definition.name.at
+                    )
+                    cells = self._cells(matrix, fixed)
+                    runs[job] = build_runs(definition, cells, self.spec.document, self.context)
+                    has_own_cells |= bool(runs[job].jobs) and fixed.items() <= cells[0].items()
+                    self._jobs += len(runs[job].jobs)
+                    limits.enforce(self._jobs, limits.JOBS, "jobs", definition.name.at)
+        jobs = graph.link(name, runs, self.spec.jobs, self.problems)
+        if not jobs or not has_own_cells:
+            return None
+        if freshness := self.spec.document.freshness:
+            first = freshness_job(freshness, self.spec.document, self.source, Scope(self.context, {}))
+            jobs = put_first(first, jobs)
+        blocks = scope.blocks(workflow)
+        return Workflow(name, triggers, jobs, workflow.gate, workflow.targets, blocks, place=workflow.place)
+
+    def _cells(self, matrix: Scalar, fixed: Cell) -> list[Cell]:
+        """With `each`, one value's cells; but all of a matrix that does not use that axis."""
+        cells = self.matrices.cells(matrix)
+        for axis, value in fixed.items():
+            if (matrix, axis) not in self._by_value:
+                groups = self._by_value[matrix, axis] = {}
+                for cell in cells:
+                    groups.setdefault(cell.get(axis), []).append(cell)
+            groups = self._by_value[matrix, axis]
+            return cells if groups.keys() == {None} else groups.get(value, [])
+        return cells
+
+
+def _word(value: str) -> str:
+    slug = names.slug(value)
+    return slug if slug and value.isascii() else names.hashed(slug or "value", value, 80)
+
+
+def _triggers(workflow: str, on: written.Triggers, scope: Scope) -> dict[str, Trigger]:
+    triggers = {}
+    for event in EVENTS:
+        if event == "schedule" and on.schedule:
+            lines = (schedule.cron for schedule in on.schedule)
+            crons = scope.each(lines, lambda text, at: resolve_cron(text, workflow, at))
+            triggers[event] = Trigger(crons=crons, place=on.place)
+        elif trigger := getattr(on, event):
+            keys = ("branches", "tags", "paths", "paths_ignore")
+            patterns = {key: scope.each(getattr(trigger, key, ()), scalars.pattern) for key in keys}
+            triggers[event] = Trigger(**patterns, place=trigger.place)
+    if not on.node:
+        scope.problems.error("a workflow needs at least one trigger", on.at, "try `on: pull_request`")
+    return triggers

@@ -1,0 +1,294 @@
+"""The expanded matrix. Every target, `list`, `diff` and `run` read only this.
+
+Equality ignores where things were written, so two plans are equal when they mean the same.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from gridci.common.diagnostics import Location
+
+Phase = Literal["steps", "tests", "cleanup"]
+Cell = Mapping[str, str]
+Blocks = Mapping[str, dict[str, Any]]  # platform blocks by target, passed through unread
+Place = Callable[[str], Location]  # where one of a definition's keys is written
+
+UNTIMED_STEP = 3600  # seconds assumed for an attempt with no timeout
+JOB_MARGIN = 600  # seconds for checkout, caches and uploads
+
+
+class Hole(NamedTuple):
+    """What one `{{ }}` printed, and a name for it."""
+
+    label: str
+    value: Any
+
+
+class Text(str):
+    """A rendered string that knows its template, so that like jobs can share it."""
+
+    at: Location
+    pieces: tuple[str | Hole, ...]
+
+    def __new__(cls, pieces: tuple[str | Hole, ...], at: Location) -> Text:
+        self = super().__new__(cls, "".join(p.value if isinstance(p, Hole) else p for p in pieces))
+        self.pieces, self.at = pieces, at
+        return self
+
+    def __getnewargs__(self) -> tuple[tuple[str | Hole, ...], Location]:  # type: ignore[override]
+        return self.pieces, self.at
+
+
+def describe_cell(cell: Cell) -> str:
+    return " ".join(f"{axis}={value}" for axis, value in cell.items())
+
+
+@dataclass(frozen=True)
+class Accelerator:
+    kind: str
+    count: int
+    check: str | bool  # a command, True for the built-in check, or False for none
+
+
+@dataclass(frozen=True)
+class Kubernetes:
+    namespace: str | None
+    node_selector: Mapping[str, str]
+    pod: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Runner:
+    name: str
+    os: str
+    accelerator: Accelerator | None = None
+    preemptible: bool = False
+    price: float | None = None
+    kubernetes: Kubernetes | None = None
+    blocks: Blocks = field(default_factory=dict)
+    at: Location | None = field(default=None, compare=False, repr=False)
+
+
+@dataclass(frozen=True)
+class Retry:
+    attempts: int = 1
+    delay: int = 0
+    backoff: float = 1
+    on: tuple[str, ...] = ()
+    between: str | None = None
+
+    @property
+    def total_delay(self) -> int:
+        return round(sum(self.delay * self.backoff**index for index in range(self.attempts - 1)))
+
+
+@dataclass(frozen=True)
+class Build:
+    file: str | None
+    context: str | None
+    args: Mapping[str, str]
+    tag: str | None
+    push: bool
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    phase: Phase
+    run: str | None = None  # None for a build, or for a step that is only platform blocks
+    env: Mapping[str, str] = field(default_factory=dict)
+    secrets: tuple[str, ...] = ()
+    dir: str | None = None
+    timeout: int | None = None  # seconds for each attempt
+    retry: Retry = Retry()
+    allow_failure: bool = False
+    build: Build | None = None
+    inside: str | None = None  # the name of the build step whose image it runs in
+    slots: int | None = None
+    runner: Runner | None = None  # a Kubernetes runner
+    image: str | None = None
+    targets: tuple[str, ...] | None = None
+    blocks: Blocks = field(default_factory=dict)
+    position: int = field(default=0, compare=False)  # in its phase, counting steps of other cells too
+    at: Location = field(compare=False, repr=False, kw_only=True)
+    place: Place = field(compare=False, repr=False, kw_only=True)
+
+    @property
+    def portable(self) -> bool:
+        return self.run is not None or self.build is not None
+
+    @property
+    def worst_case(self) -> int:
+        """Seconds if every attempt runs into its timeout."""
+        retry = self.retry
+        commands = retry.attempts + (retry.attempts - 1 if retry.between else 0)
+        return commands * (self.timeout or UNTIMED_STEP) + retry.total_delay
+
+
+@dataclass(frozen=True)
+class Checkout:
+    submodules: bool = False
+    depth: int | None = None
+    lfs: bool = False
+
+
+@dataclass(frozen=True)
+class Cache:
+    paths: tuple[str, ...]
+    key: str | None
+    key_files: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Service:
+    image: str
+    env: Mapping[str, str]
+    ports: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Only:
+    """Conditions judged at run time. An empty one always holds."""
+
+    events: tuple[str, ...] = ()
+    branches: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    repository: str | None = None
+    paths: tuple[str, ...] = ()
+    paths_ignore: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Job:
+    """One run of a job: on one cell, and one shard of it."""
+
+    id: str
+    job: str
+    cell: Cell
+    runner: Runner
+    steps: tuple[Step, ...]
+    name: str | None = None
+    needs: tuple[str, ...] = ()  # ids of runs
+    after: tuple[str, ...] = ()  # names of jobs, standing for all of their runs
+    image: str | None = None
+    python: str | None = None
+    services: Mapping[str, Service] = field(default_factory=dict)
+    env: Mapping[str, str] = field(default_factory=dict)
+    secrets: tuple[str, ...] = ()
+    checkout: Checkout = Checkout()
+    cache: Cache | None = None
+    outputs: tuple[str, ...] = ()
+    artifacts: tuple[str, ...] = ()
+    timeout: int | None = None  # as written; see `time_limit`
+    shard: int = 1
+    shards: int = 1
+    max_parallel: int | None = None
+    allow_failure: bool = False
+    environment: str | None = None
+    oidc_audience: str | None = None
+    only: Only | None = None
+    always: bool = False  # no path filter or manual selection leaves it out
+    targets: tuple[str, ...] | None = None
+    blocks: Blocks = field(default_factory=dict)
+    at: Location = field(compare=False, repr=False, kw_only=True)
+    place: Place = field(compare=False, repr=False, kw_only=True)
+
+    @property
+    def time_limit(self) -> int:
+        """Seconds for the whole job, before any platform's ceiling."""
+        return self.timeout or sum(step.worst_case for step in self.steps) + JOB_MARGIN
+
+    def phase(self, phase: Phase) -> tuple[Step, ...]:
+        return tuple(step for step in self.steps if step.phase == phase)
+
+
+@dataclass(frozen=True)
+class Trigger:
+    branches: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+    paths_ignore: tuple[str, ...] = ()
+    crons: tuple[str, ...] = ()
+    place: Place = field(compare=False, repr=False, kw_only=True)
+
+    @property
+    def filters_paths(self) -> bool:
+        return bool(self.paths or self.paths_ignore)
+
+
+@dataclass(frozen=True)
+class Workflow:
+    name: str
+    triggers: Mapping[str, Trigger]  # by event
+    jobs: tuple[Job, ...]  # each after those it waits for
+    gate: bool = True
+    targets: tuple[str, ...] | None = None
+    blocks: Blocks = field(default_factory=dict)
+    place: Place = field(compare=False, repr=False, kw_only=True)
+
+    @cached_property
+    def by_id(self) -> Mapping[str, Job]:
+        return {job.id: job for job in self.jobs}
+
+    @cached_property
+    def runs(self) -> Mapping[str, list[Job]]:
+        """The runs of each job, by its name."""
+        runs: dict[str, list[Job]] = {}
+        for job in self.jobs:
+            runs.setdefault(job.job, []).append(job)
+        return runs
+
+    @cached_property
+    def axes(self) -> Mapping[str, tuple[str, ...]]:
+        """The axes that any run of a job sets, by its name."""
+        return {name: tuple({a: None for run in runs for a in run.cell}) for name, runs in self.runs.items()}
+
+    @cached_property
+    def ranks(self) -> Mapping[str, int]:
+        """Each run's position among the runs of its job, by id."""
+        return {run.id: rank for runs in self.runs.values() for rank, run in enumerate(runs)}
+
+    def waits_for(self, job: Job) -> tuple[str, ...]:
+        """The ids of every run that `job` needs or comes after."""
+        after = (run.id for name in job.after for run in self.runs.get(name, ()))
+        return tuple(dict.fromkeys((*job.needs, *after)))
+
+    def inputs(self, job: Job) -> dict[str, bool]:
+        """The needed runs that have outputs, and whether those also arrive in place."""
+        needed = [self.by_id[each] for each in job.needs]
+        alone: dict[str, bool] = {}
+        for run in needed:
+            alone[run.job] = run.job not in alone
+        return {run.id: alone[run.job] for run in needed if run.outputs}
+
+
+@dataclass(frozen=True)
+class Target:
+    """A platform to compile for, with its options."""
+
+    name: str
+    path: str  # its file; for GitHub, the folder of workflows
+    retries: str = "loop"
+    pins: Mapping[str, str] = field(default_factory=dict)
+    version: tuple[int, ...] | None = None
+    orbs: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Plan:
+    source: str  # the matrix file, from the root
+    inputs: tuple[str, ...]  # every file that was read to make this plan, from the root
+    scripts: str  # the folder of the shell scripts, from the root
+    targets: Mapping[str, Target]
+    axes: Mapping[str, Mapping[str, tuple[str, ...]]]  # each axis's values, with their aliases
+    failures: Mapping[str, str]
+    workflows: tuple[Workflow, ...]
+    helper: Runner  # runs the gate and other jobs of gridci's own
+
+    def jobs(self) -> Iterator[tuple[Workflow, Job]]:
+        return ((workflow, job) for workflow in self.workflows for job in workflow.jobs)
