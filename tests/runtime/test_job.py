@@ -1,5 +1,6 @@
 import os
 import subprocess
+import uuid
 
 from tests.runtime.machine import SCRIPTS, on_every_machine
 from tests.tools import require
@@ -12,8 +13,8 @@ def test_scripts_pass_shellcheck():
 @on_every_machine
 def test_missing_state_and_skipped_tests_fail(machine):
     machine.job("finish", status=1)
-    machine.job("start")
-    machine.step("T", "touch ran", "--phase", "tests", "--keep-going")
+    machine.job("start", "--keep-going")
+    machine.step("T", "touch ran", "--phase", "tests")
     assert not machine.has("ran")
     machine.job("finish", status=1)
     assert machine.job("finish") == ""
@@ -77,10 +78,10 @@ def test_a_pull_request_looks_the_same_on_every_platform(machine):
         " CI_MERGE_REQUEST_SOURCE_BRANCH_NAME=fix",
         "circleci": "GRIDCI_EVENT=pull_request CIRCLE_PULL_REQUEST=pull/7 CIRCLE_BRANCH=fix",
     }
-    machine.env |= {"RUNNER_TEMP": home, "CI_PROJECT_DIR": str(machine.root), "TMPDIR": home}
+    machine.env |= {"RUNNER_TEMP": home}
     for platform, variables in platforms.items():
         env = dict(pair.split("=") for pair in variables.split())
-        env |= {"GRIDCI_PLATFORM": platform, "CIRCLE_WORKFLOW_JOB_ID": "1"}
+        env |= {"GRIDCI_PLATFORM": platform, "CIRCLE_WORKFLOW_JOB_ID": str(uuid.uuid4())}
         machine.job("start", **env)
         machine.step("S", 'echo "$GRIDCI_EVENT $GRIDCI_PR $GRIDCI_BRANCH" >>seen', **env)
     assert machine.read("seen") == "pull_request 7 fix\n" * 3

@@ -28,11 +28,12 @@ gitlab_context() {
 
 circleci_context() {
   g_commit=${CIRCLE_SHA1-} g_run=${CIRCLE_WORKFLOW_ID-} g_branch=${CIRCLE_BRANCH-} g_tag=${CIRCLE_TAG-}
-  g_pr=${CIRCLE_PR_NUMBER:-${CIRCLE_PULL_REQUEST-}}
+  g_pr=${GRIDCI_PR:-${CIRCLE_PR_NUMBER:-${CIRCLE_PULL_REQUEST-}}}
   g_pr=${g_pr##*/}
   case ${GRIDCI_EVENT-} in
     push | pull_request | merge_group | schedule) g_event=$GRIDCI_EVENT ;;
   esac
+  case $g_event:$g_branch in push:gh-readonly-queue/*) g_event=merge_group ;; esac
 }
 
 local_context() {

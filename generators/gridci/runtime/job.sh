@@ -1,7 +1,9 @@
 # shellcheck shell=sh disable=SC1091,SC2154
 # Begins and ends a job, and gives its verdict. step.sh runs what lies between.
 #
-#   sh job.sh start [--timeout DURATION] [--allow-failure] [--withhold NAME]... [--failure CLASS=ERE]...
+#   sh job.sh start [--timeout DURATION] [--withhold NAME]... [--failure CLASS=ERE]...
+#     --allow-failure                            no call fails, not even finish
+#     --keep-going                               only finish fails, for a platform that stops at a failure
 #   sh job.sh unpack [--place ID]... ID...       extract the outputs of earlier jobs
 #   sh job.sh ready                              set-up has passed, so tests may run
 #   sh job.sh failed                             the platform saw a failure or a cancellation
@@ -38,10 +40,10 @@ start() {
   for g_file in classes withheld env index; do : >"$g_state/$g_file"; done
   case ${GRIDCI_JOB-} in '' | */*) die "GRIDCI_JOB must be fit for a file name, not '${GRIDCI_JOB-}'" ;; esac
 
-  g_timeout=${GRIDCI_START_TIMEOUT-} g_allowed=
+  g_timeout=${GRIDCI_START_TIMEOUT-} g_mode=
   while [ $# -gt 0 ]; do
     case $1:$# in
-      --allow-failure:*) g_allowed=1 ;;
+      --allow-failure:* | --keep-going:*) g_mode=${1#--} ;;
       --timeout:1 | --withhold:1 | --failure:1) die "$1 needs a value" ;;
       --timeout:*) g_timeout=$2 && shift ;;
       --failure:*) add_class "$2" && shift ;;
@@ -61,7 +63,7 @@ start() {
   g_context=$(print_context)
   printf '%s\n' "$g_context" >"$g_state/context"
   to_github GITHUB_ENV "$g_context${g_newline}GRIDCI_FAILURE="
-  [ -z "$g_allowed" ] || : >"$g_state/allow-failure"
+  [ -z "$g_mode" ] || : >"$g_state/$g_mode"
   : >"$g_state/started"
 }
 
@@ -122,6 +124,7 @@ print_summary() {
 
 finish() {
   [ ! -e "$g_state/finished" ] || return 0
+  rm -f "$g_state/keep-going" || exit 1
   g_artifacts=${GRIDCI_FINISH_ARTIFACTS-} g_outputs=${GRIDCI_FINISH_OUTPUTS-}
   while [ $# -gt 0 ]; do
     case $1:$# in

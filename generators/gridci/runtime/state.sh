@@ -16,13 +16,13 @@ g_state=
 locate_state() {
   case ${GRIDCI_PLATFORM-} in
     github) g_state=${RUNNER_TEMP:+$RUNNER_TEMP/gridci} ;;
-    gitlab) g_state=${CI_PROJECT_DIR:+$CI_PROJECT_DIR.tmp/gridci-${CI_JOB_ID-}} ;;
-    circleci) g_state=${CIRCLE_WORKFLOW_JOB_ID:+${TMPDIR:-/tmp}/gridci-$CIRCLE_WORKFLOW_JOB_ID-${CIRCLE_NODE_INDEX:-0}} ;;
+    gitlab) g_state=$PWD.tmp/gridci-${CI_JOB_ID-} ;;
+    circleci) g_state=${CIRCLE_WORKFLOW_JOB_ID:+/tmp/gridci-$CIRCLE_WORKFLOW_JOB_ID-${CIRCLE_NODE_INDEX:-0}} ;;
     local) g_state=${GRIDCI_STATE:+$GRIDCI_STATE/gridci} ;;
     *) die "GRIDCI_PLATFORM must be github, gitlab, circleci or local, not '${GRIDCI_PLATFORM-}'" ;;
   esac
   case $g_state in
-    '') die "nowhere to keep the job's state: set RUNNER_TEMP, CI_PROJECT_DIR, CIRCLE_WORKFLOW_JOB_ID or GRIDCI_STATE" ;;
+    '') die "nowhere to keep the job's state: set RUNNER_TEMP, CIRCLE_WORKFLOW_JOB_ID or GRIDCI_STATE" ;;
     /*) ;;
     ?:*) g_state=$(cygpath -u "$g_state") ;;
     *) g_state=$PWD/$g_state ;;
@@ -60,6 +60,7 @@ withdraw_ready() {
 # leave STATUS
 leave() {
   [ -e "$g_state/allow-failure" ] && exit 0
+  [ -e "$g_state/keep-going" ] && exit 0
   exit "$1"
 }
 

@@ -7,7 +7,6 @@
 #   --attempts N                  --delay DURATION      --backoff F    --on REASON,...
 #   --attempt K                   --between COMMAND
 #   --allow-failure               a failure of this step does not fail the job
-#   --keep-going                  record a failure, but exit 0
 #   --infrastructure              a failure is the machine's fault: exit 75
 #
 # An option with a value may also be given as GRIDCI_STEP_<OPTION>.
@@ -24,14 +23,13 @@ read_options() {
   g_attempts=${GRIDCI_STEP_ATTEMPTS:-1} g_only=${GRIDCI_STEP_ATTEMPT-} g_delay=${GRIDCI_STEP_DELAY-}
   g_backoff=${GRIDCI_STEP_BACKOFF:-1} g_on=${GRIDCI_STEP_ON-} g_between=${GRIDCI_STEP_BETWEEN-}
   g_dir=${GRIDCI_STEP_DIR-} g_own=${GRIDCI_STEP_ENV-}
-  g_allowed='' g_keep_going='' g_infrastructure='' g_source=''
+  g_allowed='' g_infrastructure='' g_source=''
   unset GRIDCI_STEP_NAME GRIDCI_STEP_PHASE GRIDCI_STEP_TIMEOUT GRIDCI_STEP_ATTEMPTS GRIDCI_STEP_ATTEMPT \
     GRIDCI_STEP_DELAY GRIDCI_STEP_BACKOFF GRIDCI_STEP_ON GRIDCI_STEP_BETWEEN GRIDCI_STEP_DIR GRIDCI_STEP_ENV \
     GRIDCI_START_TIMEOUT
   while [ $# -gt 0 ]; do
     case $1 in
       --allow-failure) g_allowed=1 ;;
-      --keep-going) g_keep_going=1 ;;
       --infrastructure) g_infrastructure=1 ;;
       -*)
         case $1 in
@@ -134,7 +132,7 @@ take_turn() {
   elif [ "$g_phase" = tests ] && [ ! -e "$g_state/ready" ]; then
     announce error "$g_name is skipped: the job's set-up did not finish"
     record_failure unknown
-    give_up 1
+    leave 1
   fi
 }
 
@@ -145,11 +143,6 @@ save_scripts() {
   LC_ALL=C sed "s/$(printf '\r')\$//" >"$g_script" || die "cannot write to $g_state"
   [ -s "$g_script" ] || die "$g_name: the script is empty"
   printf '%s\n' "$g_between" >"$g_script-between"
-}
-
-give_up() {
-  [ -z "$g_keep_going" ] || exit 0
-  leave "$1"
 }
 
 # fail MESSAGE: ends the step for good. Neither a cancellation nor the job's timeout is ever allowed.
@@ -172,7 +165,7 @@ fail() {
   [ "$g_phase" != steps ] || withdraw_ready
   record "$g_result"
   announce error "$1"
-  give_up "$g_exit"
+  leave "$g_exit"
 }
 
 # Sets g_class, and g_reasons to every word for this failure that --on could hold.
@@ -187,6 +180,11 @@ classify() {
   [ -z "$g_infrastructure" ] || [ "$g_outcome" = job-timeout ] || g_class=infrastructure
   [ "$g_outcome" = failed ] || g_class=${g_class:-timeout}
   g_class=${g_class:-unknown}
+}
+
+# Whether the platform already shows this attempt as a step of its own.
+is_alone() {
+  [ -n "$g_only" ] || { [ "$g_attempts" -eq 1 ] && [ "$GRIDCI_PLATFORM" = github ]; }
 }
 
 # execute SCRIPT ID TITLE: runs it once. Unless it passes, sets g_problem, g_class and g_reasons.
@@ -205,12 +203,12 @@ execute() {
   mkdir -p "$g_artifacts"
   ! has_failed || read -r g_failure <"$g_state/failure"
 
-  [ -n "$g_only" ] || open_group "$g_folder-$2" "$3"
+  is_alone || open_group "$g_folder-$2" "$3"
   LC_ALL=C awk '{ print (NR == 1 ? "$ " : "> ") $0 }' <"$1"
   run_under_deadline "$g_run" "$1" "$g_limit" "$g_state" "$g_dir" "$g_own" \
     "GRIDCI_ATTEMPT=$g_attempt" "GRIDCI_ARTIFACTS=$g_artifacts" "GRIDCI_ENV=$g_run/env" \
     "GRIDCI_INPUTS=$g_files/inputs" "GRIDCI_FAILURE=$g_failure"
-  [ -n "$g_only" ] || close_group "$g_folder-$2"
+  is_alone || close_group "$g_folder-$2"
 
   [ "$g_outcome" != timeout ] || g_outcome=$g_on_timeout
   case $g_outcome in

@@ -1,0 +1,106 @@
+"""What a job passes to the scripts. Every platform and `gridci run` spell these same calls."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from gridci.common import names
+from gridci.common.durations import format_duration
+from gridci.plan import Hole, Job, Plan, Step, Text, Workflow
+
+Option = str | bool | tuple[str, ...]  # a value, a switch, or a value for each time that it is repeated
+
+
+@dataclass(frozen=True)
+class Call:
+    command: tuple[str, ...]  # a script's name and its first arguments
+    options: Mapping[str, Option] = field(default_factory=dict)
+    env: Mapping[str, str] = field(default_factory=dict)
+    secrets: tuple[str, ...] = ()
+    script: str | None = None
+
+
+READY = Call(("job.sh", "ready"))
+FAILED = Call(("job.sh", "failed"))
+
+
+def start(plan: Plan, job: Job, time_limit: int | None, **switches: bool) -> Call:
+    private = (name for step in job.steps for name in step.secrets if name not in job.secrets)
+    options: dict[str, Option | None] = {
+        "timeout": time_limit is not None and _varying("job_timeout", format_duration(time_limit), job),
+        **{name.replace("_", "-"): value for name, value in switches.items()},
+        "withhold": tuple(dict.fromkeys(private)),
+        "failure": tuple(f"{name}={pattern}" for name, pattern in plan.failures.items()),
+    }
+    return Call(("job.sh", "start"), _given(options))
+
+
+def unpack(workflow: Workflow, job: Job) -> Call | None:
+    inputs = " ".join(f"+{run}" if in_place else run for run, in_place in workflow.inputs(job).items())
+    return (
+        Call(("job.sh", "unpack"), env={"GRIDCI_UNPACK": _varying("inputs", inputs, job)}) if inputs else None
+    )
+
+
+def run(step: Step) -> Call:
+    retry = step.retry
+    label = names.slug(step.name).lower()[:40]
+    options: dict[str, Option | None] = {
+        "name": step.name,
+        "phase": step.phase != "steps" and step.phase,
+        "timeout": step.timeout is not None
+        and _varying(f"{label}_timeout", format_duration(step.timeout), step),
+        "attempts": retry.attempts > 1 and str(retry.attempts),
+        "delay": retry.delay > 0 and format_duration(retry.delay),
+        "backoff": retry.backoff != 1 and f"{retry.backoff:g}",
+        "on": ",".join(retry.on),
+        "between": retry.between,
+        "dir": step.dir,
+        "env": ",".join((*step.env, *step.secrets)),
+        "allow-failure": step.allow_failure,
+    }
+    return Call(("step.sh",), _given(options), step.env, step.secrets, step.run)
+
+
+def finish(job: Job) -> Call:
+    lists = {"GRIDCI_FINISH_ARTIFACTS": job.artifacts, "GRIDCI_FINISH_OUTPUTS": job.outputs}
+    return Call(
+        ("job.sh", "finish"), env={name: joined("\n", paths, job) for name, paths in lists.items() if paths}
+    )
+
+
+def environment(workflow: Workflow, job: Job, hosts: bool) -> dict[str, str]:
+    """The job's variables. `hosts` says that services go by their names, rather than by localhost."""
+    variables: dict[str, str] = {"GRIDCI_JOB": _varying("id", job.id, job)}
+    for axis in workflow.axes[job.job]:
+        variables[names.matrix_variable(axis)] = _varying(axis, job.cell.get(axis, ""), job)
+    if job.shards > 1:
+        variables["GRIDCI_SHARD"] = _varying("shard", str(job.shard), job)
+        variables["GRIDCI_SHARDS"] = _varying("shards", str(job.shards), job)
+    for service in job.services:
+        variables[f"GRIDCI_HOST_{names.variable_word(service)}"] = service if hosts else "localhost"
+    return {**variables, **job.env}
+
+
+def passed_on(job: Job) -> dict[str, str]:
+    """Lists the user's own variables, which a container has to be handed by name."""
+    owners: tuple[Job | Step, ...] = (job, *job.steps)
+    own = ",".join(dict.fromkeys(name for owner in owners for name in (*owner.env, *owner.secrets)))
+    return {"GRIDCI_PASS": own} if own else {}
+
+
+def joined(separator: str, parts: Iterable[str], owner: Job | Step) -> Text:
+    """Like `str.join`, but keeps track of what the templates printed."""
+    pieces: list[str | Hole] = []
+    for part in parts:
+        pieces += (separator, *(part.pieces if isinstance(part, Text) else (part,)))
+    return Text(tuple(piece for piece in pieces[1:] if piece), owner.at)
+
+
+def _varying(label: str, value: str, owner: Job | Step) -> Text:
+    return Text((Hole(label, value),), owner.at)
+
+
+def _given(options: Mapping[str, Option | None]) -> dict[str, Option]:
+    return {name: value for name, value in options.items() if value}

@@ -1,0 +1,101 @@
+"""CircleCI: one file, in which like runs call one job with parameters."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from gridci.common import names
+from gridci.common.diagnostics import Problems
+from gridci.common.merging import overlay
+from gridci.common.writer import Anchor, Flow, Spaced, to_yaml
+from gridci.plan import Job, Plan, Target, Workflow
+from gridci.targets.circleci.conditions import Conditions
+from gridci.targets.circleci.jobs import Describer, Run, arguments_of
+from gridci.targets.commands import lane
+from gridci.targets.schedules import explain_schedules
+from gridci.targets.sharing import share
+
+# In a job's block, these belong to its entry in the workflow.
+ENTRY_KEYS = ("context", "filters", "serial-group", "pre-steps", "post-steps")
+
+
+def render(plan: Plan, target: Target, problems: Problems) -> dict[str, str]:
+    jobs, calls = _definitions(plan, problems)
+    conditions = Conditions(plan)
+    on_tags = Anchor("on-tags-too", {"tags": {"only": "/.*/"}})
+    workflows = Spaced()
+    keys = _fitted({workflow.name: workflow.name for workflow in plan.workflows}, ("version",))
+    for workflow in plan.workflows:
+        filters = on_tags if conditions.may_be_tag(workflow) else None
+        ours = {"when": conditions.of(workflow), "jobs": _entries(workflow, calls, filters)}
+        workflows[keys[workflow.name]] = overlay(ours, workflow.blocks.get("circleci", {}))
+    document = Spaced(version=2.1, orbs=dict(target.orbs) or None, parameters=conditions.parameters() or None)
+    document |= {"jobs": jobs, "workflows": workflows}
+    explain_schedules(plan, "CircleCI, add a schedule trigger", "parameter", problems)
+    if any("pull_request" in workflow.triggers for workflow in plan.workflows):
+        problems.note(
+            'in CircleCI, use the GitHub App trigger "PR opened or pushed to, default branch and tag pushes"'
+        )
+    return {target.path: to_yaml(overlay(document))}
+
+
+def _definitions(
+    plan: Plan, problems: Problems
+) -> tuple[Spaced, dict[tuple[str, str], tuple[str, dict[str, Any]]]]:
+    """The jobs; and for each run, the job that it calls and with which arguments."""
+    describer = Describer(plan, ENTRY_KEYS, problems)
+    by_job: dict[str, list[Run]] = {}
+    for workflow, job in plan.jobs():
+        by_job.setdefault(job.job, []).append((workflow, job))
+    jobs = Spaced()
+    taken: set[str] = set()
+    calls = {}
+    for name, runs in by_job.items():
+        for family in share(runs, describer.describe):
+            key = names.numbered(_name(name).lower(), taken)
+            taken.add(key)
+            jobs[key] = describer.definition(family)
+            for index, (workflow, job) in enumerate(family.runs):
+                calls[workflow.name, job.id] = key, arguments_of(family, index)
+    return jobs, calls
+
+
+def _entries(
+    workflow: Workflow, calls: dict[tuple[str, str], tuple[str, dict[str, Any]]], filters: Anchor | None
+) -> list[dict[str, Any]]:
+    keys = _fitted({job.id: job.name or job.id for job in workflow.jobs})
+    lists: dict[tuple[object, ...], Anchor] = {}
+    entries = []
+    for job in workflow.jobs:
+        if (job.needs, job.after) not in lists:
+            requires = Flow(keys[run] for run in workflow.waits_for(job))
+            lists[job.needs, job.after] = Anchor(f"{job.job}-requires", requires)
+        definition, arguments = calls[workflow.name, job.id]
+        waits = lists[job.needs, job.after]
+        ours = {
+            "name": keys[job.id],
+            "requires": (waits if len(waits.value) > 1 else waits.value) or None,
+            "filters": filters,
+            "context": job.environment,
+            "serial-group": _serial_group(workflow, job),
+        }
+        blocks = (owner.blocks.get("circleci", {}) for owner in (job.runner, job))
+        own = ({key: block[key] for key in ENTRY_KEYS if key in block} for block in blocks)
+        entries.append({definition: overlay(ours, *own) | arguments})
+    return entries
+
+
+def _serial_group(workflow: Workflow, job: Job) -> str | None:
+    if not job.max_parallel or len(workflow.runs[job.job]) <= job.max_parallel:
+        return None
+    return f"<< pipeline.id >>/{_name(job.job)}/{lane(workflow.ranks[job.id], job.max_parallel)}"
+
+
+def _fitted(wanted: dict[str, str], reserved: tuple[str, ...] = ()) -> dict[str, str]:
+    return names.fit({key: _name(text) for key, text in wanted.items()}, 200, reserved)
+
+
+def _name(text: str) -> str:
+    name = re.sub(r"[^A-Za-z0-9 _-]", "_", text)
+    return name if name[0].isalpha() else f"job-{name}"

@@ -1,0 +1,63 @@
+"""When each workflow runs, as an expression over the pipeline's values."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from gridci.common import globs
+from gridci.plan import Plan, Workflow
+from gridci.targets.schedules import is_only_one
+
+_EVENT_NAMES = {
+    "pull_request": "pull_request",
+    "push": "push",
+    "merge_group": "push",
+    "schedule": "schedule",
+    "manual": "api",
+}
+_QUEUE = "gh-readonly-queue"
+
+
+class Conditions:
+    def __init__(self, plan: Plan) -> None:
+        self._events = {event for workflow in plan.workflows for event in workflow.triggers}
+        self._alone = {event: is_only_one(plan, event) for event in self._events}
+
+    def parameters(self) -> dict[str, Any]:
+        named = self._events & {"schedule", "manual"}
+        return {"GRIDCI_WORKFLOW": {"type": "string", "default": ""}} if named else {}
+
+    def may_be_tag(self, workflow: Workflow) -> bool:
+        """CircleCI runs a job for a tag only if that job has a filter."""
+        push = workflow.triggers.get("push")
+        return "manual" in workflow.triggers or bool(push and (push.tags or not push.branches))
+
+    def of(self, workflow: Workflow) -> str:
+        events = [" and ".join(self._triggered(workflow, event)) for event in workflow.triggers]
+        return events[0] if len(events) == 1 else "\nor ".join(f"({each})" for each in events)
+
+    def _triggered(self, workflow: Workflow, event: str) -> list[str]:
+        trigger = workflow.triggers[event]
+        conditions = [f'pipeline.event.name == "{_EVENT_NAMES[event]}"']
+        if event == "pull_request" and trigger.branches:
+            conditions.append(_matching("pipeline.event.github.pull_request.base.ref", trigger.branches))
+        if event == "merge_group":
+            queues = tuple(f"{_QUEUE}/{branch}/*" for branch in trigger.branches or ("**",))
+            conditions.append(_matching("pipeline.git.branch", queues))
+        if event == "push":
+            refs = (("pipeline.git.branch", trigger.branches), ("pipeline.git.tag", trigger.tags))
+            tests = [_matching(value, patterns) for value, patterns in refs if patterns]
+            conditions += [f"({' or '.join(tests)})"] if len(tests) > 1 else tests
+        if event in ("schedule", "manual"):
+            choices = (workflow.name, "") if self._alone[event] else (workflow.name,)
+            tests = [f'pipeline.parameters.GRIDCI_WORKFLOW == "{name}"' for name in choices]
+            conditions.append(f"({' or '.join(tests)})" if len(tests) > 1 else tests[0])
+        return conditions
+
+
+def _matching(value: str, patterns: tuple[str, ...]) -> str:
+    if len(patterns) == 1 and not globs.is_glob(patterns[0]) and '"' not in patterns[0]:
+        return f'{value} == "{patterns[0]}"'
+    alternatives = "|".join(map(globs.to_regex, patterns)).replace("/", "\\/")
+    test = f"{value} matches /^({alternatives})$/"
+    return f'({value} != "" and {test})' if globs.matches_any(patterns, "") else test

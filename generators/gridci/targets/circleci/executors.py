@@ -1,0 +1,59 @@
+"""Where a job runs on CircleCI, and for how long it may."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from gridci.common.diagnostics import Problems
+from gridci.common.merging import merge, overlay
+from gridci.plan import Job, Runner
+
+_LINUX_MACHINE = {"image": "ubuntu-2404:current"}
+_BUILT_IN: dict[str, dict[str, Any]] = {
+    "macos": {"macos": {"xcode": "16.4.0"}, "resource_class": "m4pro.medium"},
+    "windows": {"machine": {"image": "windows-server-2022-gui:current"}, "resource_class": "windows.medium"},
+}
+_CLOUD_CEILING = 5 * 3600
+
+
+@dataclass(frozen=True)
+class Executor:
+    ours: dict[str, Any]  # keys made from portable values
+    block: dict[str, Any]  # keys from the runner and the job
+    own_container: bool  # the job has an image, which only our scripts can start on this executor
+    time_limit: int
+
+
+def runner_keys(runner: Runner) -> dict[str, Any]:
+    shell = {"shell": "bash.exe"} if runner.os == "windows" else {}
+    keys: dict[str, Any] = merge(_BUILT_IN.get(runner.name, {}), shell, runner.blocks.get("circleci", {}))
+    return keys
+
+
+def executor_of(job: Job, problems: Problems) -> Executor:
+    block = overlay(runner_keys(job.runner), job.blocks.get("circleci", {}))
+    self_hosted = "/" in str(block.get("resource_class", ""))
+    if job.timeout and job.timeout > _CLOUD_CEILING and not self_hosted:
+        hint = "shorten `timeout`, or split the work with `shards`"
+        problems.error("CircleCI stops a job after 5h at the latest", job.place("timeout"), hint)
+    limit = job.timeout or (job.time_limit if self_hosted else min(job.time_limit, _CLOUD_CEILING))
+    if not block.keys() & {"machine", "macos", "docker", "executor"}:
+        return Executor(_default(job, self_hosted), block, False, limit)
+    if job.services:
+        hint = "take the executor out of the `circleci` block, or start the service in a step"
+        problems.error("CircleCI has services only beside the job's own `image`", job.place("services"), hint)
+    if job.image and ("machine" not in block or job.runner.os != "linux"):
+        hint = "unset `image` on those cells with `overrides`, or use a Linux `machine`"
+        problems.error("this CircleCI executor cannot run the job's `image`", job.place("image"), hint)
+    return Executor({}, block, bool(job.image), limit)
+
+
+def _default(job: Job, self_hosted: bool) -> dict[str, Any]:
+    if not job.image and not job.services:
+        return {"machine": self_hosted or _LINUX_MACHINE}
+    services = (
+        overlay({"image": service.image, "environment": dict(service.env) or None})
+        for service in job.services.values()
+    )
+    return {"docker": [{"image": job.image or "cimg/base:current"}, *services]}

@@ -1,0 +1,48 @@
+"""GitHub Actions: one file for each workflow."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from gridci.common.diagnostics import Problems
+from gridci.common.merging import overlay
+from gridci.common.writer import Spaced, to_yaml
+from gridci.plan import Plan, Target, Workflow
+from gridci.targets.github.actions import Actions
+from gridci.targets.github.gate import gate_job, has_gate
+from gridci.targets.github.groups import form_groups
+from gridci.targets.github.jobs import Describer, job_of
+from gridci.targets.github.triggers import triggers_of
+
+_LARGEST_FILE = 500_000
+
+
+def render(plan: Plan, target: Target, problems: Problems) -> dict[str, str]:
+    files = {}
+    describer = Describer(plan, target, Actions(target.pins), problems)
+    for workflow in plan.workflows:
+        text = to_yaml(_document(plan, workflow, describer))
+        if (size := len(text.encode())) > _LARGEST_FILE:
+            message = f"`{workflow.name}` takes {size:,} bytes, and GitHub allows {_LARGEST_FILE:,}"
+            hint = "split it with `each`, thin it with `cover: pairs`, or set `retries: loop`"
+            problems.error(message, workflow.place("on"), hint)
+        files[f"{target.path}/{workflow.name}.yml"] = text
+    return files
+
+
+def _document(plan: Plan, workflow: Workflow, describer: Describer) -> dict[str, Any]:
+    groups = form_groups(workflow, describer.families(workflow))
+    jobs = Spaced({group.key: job_of(group, describer) for group in groups})
+    if has_gate(workflow):
+        jobs["gate"] = gate_job(plan, workflow, groups, describer.actions)
+    document = Spaced(name=workflow.name, on=triggers_of(plan, workflow), permissions={"contents": "read"})
+    if "pull_request" in workflow.triggers:
+        # Any other run gets a group of its own, so that no commit on a branch goes untested.
+        document["concurrency"] = {
+            "group": "${{ github.workflow }}-${{ github.event.pull_request.number || github.run_id }}",
+            "cancel-in-progress": True,
+        }
+    document["env"] = {"GRIDCI_PLATFORM": "github"}
+    document = Spaced(overlay(document, {"jobs": jobs}, workflow.blocks.get("github", {})))
+    document["jobs"] = document.pop("jobs", {})
+    return document

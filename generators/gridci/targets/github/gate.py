@@ -1,0 +1,48 @@
+"""The one check that branch protection has to require."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from gridci.common.merging import overlay
+from gridci.common.writer import Flow
+from gridci.plan import Checkout, Plan, Workflow
+from gridci.targets.github import actions, machines
+from gridci.targets.github.groups import Group
+
+_RESULTS_PER_VARIABLE = 40  # a string with expressions in it is limited to 21,000 characters
+
+
+def has_gate(workflow: Workflow) -> bool:
+    return workflow.gate and ("pull_request" in workflow.triggers or "merge_group" in workflow.triggers)
+
+
+def gate_job(plan: Plan, workflow: Workflow, groups: list[Group], pins: actions.Actions) -> dict[str, Any]:
+    lines = [_result(group) for group in groups]
+    env = {
+        f"RESULTS_{number}": "".join(lines[start : start + _RESULTS_PER_VARIABLE])
+        for number, start in enumerate(range(0, len(lines), _RESULTS_PER_VARIABLE), 1)
+    }
+    variables = " ".join(f'"${name}"' for name in env)
+    judge = f"printf %s {variables} | sh {plan.scripts}/gate.sh"
+    return overlay(
+        {
+            "name": f"{workflow.name} gate",
+            "needs": Flow(group.key for group in groups),
+            "if": "${{ always() }}",
+        },
+        machines.machine(plan.helper),
+        {
+            "timeout-minutes": 5,
+            "steps": [
+                pins.pinned(actions.checkout(Checkout(), sparse_checkout=plan.scripts)),
+                {"name": "Judge the results", "env": env, "run": judge},
+            ],
+        },
+    )
+
+
+def _result(group: Group) -> str:
+    allowed = " allowed" if group.first.allow_failure else ""
+    skipped = " unselected" if group.may_skip else ""
+    return f"{group.key} ${{{{ needs.{group.key}.result }}}}{allowed}{skipped}\n"

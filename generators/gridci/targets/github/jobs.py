@@ -1,0 +1,185 @@
+"""Describes each run for sharing, and writes each group of runs as a job."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+from gridci.common.diagnostics import Problems
+from gridci.common.merging import overlay
+from gridci.common.writer import Anchor, Flow
+from gridci.plan import Job, Plan, Step, Target, Workflow
+from gridci.runtime import calls
+from gridci.targets.github import actions, machines
+from gridci.targets.github.expressions import all_of, may_open, secret, spelled
+from gridci.targets.github.groups import Group
+from gridci.targets.github.steps import steps_of
+from gridci.targets.items import Items, Stage
+from gridci.targets.sharing import Family, Item, opened, share, whole
+
+_LONGEST_SCRIPT = 21_000
+# The keys of a job or step in which GitHub evaluates `matrix`.
+_OPEN_KEYS = ("name", "env", "with", "run", "container", "services", "environment")
+_KEY_ORDER = ("name", "needs", "if", "strategy")
+_REUSABLE_WORKFLOW_KEYS = ("name", "permissions", "concurrency", "uses", "with", "secrets")
+
+
+def _open_keys(block: dict[str, Any]) -> dict[str, Any]:
+    return {key: opened(value, may_open) if key in _OPEN_KEYS else value for key, value in block.items()}
+
+
+class Describer:
+    def __init__(self, plan: Plan, target: Target, pins: actions.Actions, problems: Problems) -> None:
+        self.plan, self.target, self.actions, self.problems = plan, target, pins, problems
+        self.items = Items("github", may_open, _open_keys)
+        self._steps: dict[str, Anchor] = {}
+        self._bodies: dict[int, tuple[Family[Job], dict[str, Any]]] = {}
+
+    def families(self, workflow: Workflow) -> list[Family[Job]]:
+        families = []
+        for runs in workflow.runs.values():
+            phases = frozenset(step.phase for run in runs for step in run.steps)
+            families += share(runs, functools.partial(self._describe, workflow, phases))
+        return families
+
+    def _describe(
+        self, workflow: Workflow, phases: frozenset[str], job: Job
+    ) -> tuple[dict[str, Any], list[Item]]:
+        env = calls.environment(workflow, job, hosts=bool(job.image))
+        ours = {
+            "name": job.name or env["GRIDCI_JOB"],
+            "runs-on": None,
+            **machines.containers(job, self.problems),
+            "timeout-minutes": 0,
+            "continue-on-error": job.allow_failure or None,
+            "environment": job.environment,
+            "permissions": job.oidc_audience and {"contents": "read", "id-token": "write"},
+            "env": {**env, **{name: secret(name) for name in job.secrets}},
+        }
+        blocks = machines.machine(job.runner), job.blocks.get("github", {})
+        runs_on = overlay(*blocks).get("runs-on")
+        ours["timeout-minutes"] = whole(
+            "timeout_minutes", machines.timeout_minutes(job, runs_on, self.problems)
+        )
+        frame = _open_keys(overlay(ours, *blocks))
+        if "uses" in frame:
+            return {
+                key: frame[key] for key in (*_REUSABLE_WORKFLOW_KEYS, "if", "strategy") if key in frame
+            }, []
+        if runs_on is None:
+            hint = "set it in the runner's `github` block"
+            self.problems.error(
+                f"the runner `{job.runner.name}` needs `runs-on`", job.runner.at or job.at, hint
+            )
+        elif not isinstance(runs_on, dict) and "${{" not in str(runs_on):
+            frame["runs-on"] = whole("runner", runs_on)
+        return frame, self._items(workflow, phases, job, env["GRIDCI_JOB"])
+
+    def _items(self, workflow: Workflow, phases: frozenset[str], job: Job, run_id: str) -> list[Item]:
+        call, native, folder = self.items.call, self.items.native, f"{self.plan.scripts}/_job"
+        items = [
+            native(Stage.CHECKOUT, 0, "checkout", actions.checkout(job.checkout)),
+            call(Stage.START, 0, "Start", calls.start(self.plan, job, job.timeout)),
+        ]
+        if job.python:
+            items.append(native(Stage.PREPARE, 1, "python", actions.setup_python(job.python)))
+        if job.cache:
+            items.append(
+                native(Stage.PREPARE, 2, "cache", actions.cache(job.cache, job, job.cache.key or run_id))
+            )
+        if unpack := calls.unpack(workflow, job):
+            download = actions.download_inputs(list(workflow.inputs(job)), f"{folder}/outputs")
+            items += [
+                native(Stage.PREPARE, 3, "download", download),
+                call(Stage.PREPARE, 4, "Unpack inputs", unpack),
+            ]
+        for step in job.steps:
+            self._check(step)
+            items.append(self.items.step(step))
+        if "tests" in phases:
+            items.append(call(Stage.READY, 0, "Ready for tests", calls.READY, block={"id": "ready"}))
+        if "cleanup" in phases:
+            items.append(call(Stage.FAILED, 0, "Note the failure", calls.FAILED))
+        items.append(call(Stage.FINISH, 0, "Finish", calls.finish(job)))
+        if job.outputs:
+            name = calls.joined("", ["outputs@", run_id], job)
+            items.append(
+                native(
+                    Stage.UPLOAD, 0, "outputs", actions.upload("outputs", name, f"{folder}/outputs", "warn")
+                )
+            )
+        items.append(
+            native(
+                Stage.UPLOAD,
+                1,
+                "artifacts",
+                actions.upload("artifacts", run_id, f"{folder}/artifacts", "ignore"),
+            )
+        )
+        return items
+
+    def _check(self, step: Step) -> None:
+        if step.run and len(step.run) > _LONGEST_SCRIPT:
+            message = f"this script has {len(step.run):,} characters, and GitHub takes {_LONGEST_SCRIPT:,}"
+            self.problems.error(message, step.place("run"), "move it into a file, and run that")
+        for key in ("shell", "working-directory", "uses", "run") if step.portable else ():
+            if key in step.blocks.get("github", {}):
+                hint = "use `dir` for the folder; or move `run` into the block, to make the step GitHub's own"
+                self.problems.error(
+                    f"`{key}` would bypass this step's timeout and retries", step.place("github"), hint
+                )
+
+    def _anchored(self, name: str, step: dict[str, Any]) -> Anchor:
+        """A step that several jobs have, as through `extends`, is written once."""
+        return self._steps.setdefault(repr(step), Anchor(name, self.actions.pinned(step)))
+
+    def body(self, family: Family[Job]) -> dict[str, Any]:
+        """What all the jobs of a family have in common. They alias its larger parts."""
+        if id(family) not in self._bodies:
+            name, matrix = family.runs[0].job, "matrix"
+            body = spelled(family.frame, matrix)
+            if "uses" not in body:
+                steps = steps_of(family, matrix, self.plan.scripts, self.target.retries == "chain")
+                body["env"] = body.get("env") and Anchor(f"{name}-env", body["env"])
+                body["steps"] = Anchor(f"{name}-steps", [self._anchored(*step) for step in steps])
+            self._bodies[id(family)] = family, body
+        return self._bodies[id(family)][1]
+
+
+def job_of(group: Group, describer: Describer) -> dict[str, Any]:
+    body = dict(describer.body(group.family))
+    waits = dict.fromkeys(filter(None, (*group.needs, group.queued_behind)))
+    ours = {
+        "needs": Flow(each.key for each in waits) or None,
+        "if": all_of(_condition(group), body.pop("if", None)),
+        "strategy": _strategy(group),
+    }
+    job = overlay(ours, body)
+    return {key: job[key] for key in (*_KEY_ORDER, *job) if key in job}
+
+
+def _condition(group: Group) -> str | None:
+    """Left to itself, GitHub skips a job unless every job before it passed, however far back."""
+    if not group.plain:
+        return " && ".join(
+            ["!cancelled()", *(f"needs.{each.key}.result == 'success'" for each in group.needs)]
+        )
+    return None
+
+
+def _strategy(group: Group) -> dict[str, Any] | None:
+    entries = [entry_of(group.family, member) for member in group.members]
+    if entries == [{}]:
+        return None
+    return {
+        "fail-fast": False if len(entries) > 1 else None,
+        "max-parallel": group.max_parallel if len(entries) > 1 else None,
+        "matrix": {"include": entries},
+    }
+
+
+def entry_of(family: Family[Job], member: int) -> dict[str, Any]:
+    entry = family.arguments(member)
+    if optional := [item for item in family.items if family.is_optional(item)]:
+        entry["steps"] = Flow(item.slug for item in optional if member in item.members)
+    return entry

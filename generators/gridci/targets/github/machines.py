@@ -1,0 +1,50 @@
+"""Where a job runs on GitHub, and for how long it may."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from gridci.common.diagnostics import Problems
+from gridci.common.durations import format_duration, whole_minutes
+from gridci.common.merging import merge
+from gridci.common.writer import Flow
+from gridci.plan import Job, Runner
+
+_BUILT_IN = {"linux": "ubuntu-latest", "macos": "macos-latest", "windows": "windows-latest"}
+_HOSTED_CEILING = 6 * 3600
+_SELF_HOSTED_CEILING = 5 * 24 * 3600
+
+
+def machine(runner: Runner) -> dict[str, Any]:
+    keys: dict[str, Any] = merge({"runs-on": _BUILT_IN.get(runner.name)}, runner.blocks.get("github", {}))
+    labels = keys["runs-on"]
+    return {**keys, "runs-on": Flow(labels)} if isinstance(labels, list) else keys
+
+
+def timeout_minutes(job: Job, runs_on: object, problems: Problems) -> int:
+    labels = runs_on if isinstance(runs_on, list) else [runs_on]
+    hosted = all(str(label).startswith(("ubuntu-", "macos-", "windows-")) for label in labels)
+    ceiling = _HOSTED_CEILING if hosted else _SELF_HOSTED_CEILING
+    if job.timeout and job.timeout > ceiling:
+        message = f"GitHub stops a job on this runner after {format_duration(ceiling)}"
+        problems.error(message, job.place("timeout"), "shorten `timeout`, or split the work with `shards`")
+    # A label of the user's own may still be one of GitHub's larger runners.
+    return whole_minutes(
+        job.timeout or min(job.time_limit, ceiling if "self-hosted" in labels else _HOSTED_CEILING)
+    )
+
+
+def containers(job: Job, problems: Problems) -> dict[str, Any]:
+    if (job.image or job.services) and job.runner.os != "linux":
+        key = "image" if job.image else "services"
+        hint = f"unset `{key}` on those cells with `overrides`"
+        problems.error("GitHub runs containers only on Linux", job.place(key), hint)
+    services = {
+        name: {
+            "image": service.image,
+            "env": dict(service.env) or None,
+            "ports": Flow(f"{port}:{port}" for port in service.ports) or None,
+        }
+        for name, service in job.services.items()
+    }
+    return {"container": job.image and {"image": job.image}, "services": services or None}

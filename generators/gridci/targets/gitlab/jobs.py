@@ -1,0 +1,104 @@
+"""The keys of one run's job."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from gridci.common.diagnostics import Problems
+from gridci.common.durations import whole_minutes
+from gridci.common.merging import overlay
+from gridci.common.writer import Flow
+from gridci.plan import JOB_MARGIN, Cache, Job, Target, Workflow
+from gridci.runtime import calls
+from gridci.targets.commands import lane
+from gridci.targets.gitlab.machines import machine
+from gridci.targets.gitlab.scripts import Script
+
+_LONGEST_JOB = 30 * 24 * 3600
+_MOST_KEY_FILES = 2
+
+
+def settings_of(
+    workflow: Workflow, job: Job, target: Target, ours: dict[str, Any], script: Script, problems: Problems
+) -> dict[str, Any]:
+    if job.image and job.runner.os != "linux":
+        hint = "unset `image` on those cells with `overrides`"
+        problems.error("GitLab runs a job's `image` only on Linux", job.place("image"), hint)
+    cleanup = sum(step.worst_case for step in job.phase("cleanup"))
+    # GitLab kills a job at its timeout, so that has to leave room for cleanup after our own deadline.
+    limit = job.time_limit + (cleanup + JOB_MARGIN if job.timeout and cleanup else 0)
+    variables = {
+        **calls.environment(workflow, job, hosts=True),
+        **script.variables,
+        "GIT_SUBMODULE_STRATEGY": "recursive" if job.checkout.submodules else None,
+        "GIT_DEPTH": None if job.checkout.depth is None else str(job.checkout.depth),
+        "RUNNER_AFTER_SCRIPT_TIMEOUT": f"{whole_minutes(cleanup) + 1}m" if cleanup else None,
+    }
+    settings = {
+        **ours,
+        # An image's own entry point would stand between the runner and its shell.
+        "image": job.image and {"name": _literal(job.image), "entrypoint": Flow([""])},
+        "tags": None,
+        "services": _services(job) or None,
+        "timeout": f"{whole_minutes(min(limit, _LONGEST_JOB))} minutes",
+        "allow_failure": job.allow_failure or None,
+        "resource_group": _resource_group(workflow, job),
+        "environment": job.environment and _literal(job.environment),
+        "id_tokens": job.oidc_audience and {"GRIDCI_OIDC_TOKEN": {"aud": _literal(job.oidc_audience)}},
+        "cache": job.cache and _cache(job.cache, job, problems),
+        "variables": _variables(variables),
+        **script.keys,
+    }
+    runner = machine(job.runner)
+    return overlay(
+        settings,
+        {**runner, "image": settings["image"]} if job.image else runner,
+        job.blocks.get("gitlab", {}),
+    )
+
+
+def _literal(text: str) -> str:
+    return text.replace("$", "$$")
+
+
+def _variables(variables: Mapping[str, str | None]) -> dict[str, Any]:
+    return {
+        name: {"value": value, "expand": False} if "$" in value else value
+        for name, value in variables.items()
+        if value is not None
+    }
+
+
+def _services(job: Job) -> list[dict[str, Any]]:
+    return [
+        overlay(
+            {"name": _literal(service.image), "alias": name, "variables": _variables(service.env) or None}
+        )
+        for name, service in job.services.items()
+    ]
+
+
+def _resource_group(workflow: Workflow, job: Job) -> str | None:
+    if not job.max_parallel or len(workflow.runs[job.job]) <= job.max_parallel:
+        return None
+    return f"{workflow.runs[job.job][0].id}-$CI_PIPELINE_IID-{lane(workflow.ranks[job.id], job.max_parallel)}"
+
+
+def _cache(cache: Cache, job: Job, problems: Problems) -> dict[str, Any]:
+    if len(cache.key_files) > _MOST_KEY_FILES:
+        message = (
+            f"GitLab keys a cache on at most {_MOST_KEY_FILES} files, and this names {len(cache.key_files)}"
+        )
+        problems.error(message, job.place("cache"), "name fewer, or use a pattern")
+    for path in cache.paths:
+        if path.startswith(("/", "~", "..")):
+            hint = "point the tool at a folder below the root, such as PIP_CACHE_DIR=.cache/pip"
+            problems.error(
+                f"GitLab cannot cache `{path}`, which is outside the checkout", job.place("cache"), hint
+            )
+    key = _literal(cache.key or job.id).replace("/", "-")
+    return {
+        "key": {"prefix": key, "files": Flow(cache.key_files)} if cache.key_files else key,
+        "paths": Flow(map(_literal, cache.paths)),
+    }

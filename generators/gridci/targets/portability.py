@@ -1,0 +1,113 @@
+"""Narrows a plan to one target, and refuses what would not mean the same there."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from collections.abc import Iterator
+from typing import TypeVar
+
+from gridci.common.diagnostics import Problems
+from gridci.plan import Job, Plan, Runner, Step, Text, Workflow
+
+TITLES = {"github": "GitHub Actions", "gitlab": "GitLab CI", "circleci": "CircleCI"}
+BUILT_IN_RUNNERS = ("linux", "macos", "windows")
+_PORTABLE_WAYS = {
+    r"secrets\.(\w+)": r"list `\1` under `secrets` and read $\1",
+    r"matrix\.(\w+)": r"write `{{ \1 }}`",
+    r"env\.(\w+)": r"read $\1",
+    r"github\.sha": "read $GRIDCI_COMMIT",
+    r"github\.(head_)?ref(_name)?": "read $GRIDCI_BRANCH or $GRIDCI_TAG",
+    r"github\.event_name": "read $GRIDCI_EVENT",
+    r"github\.run_id": "read $GRIDCI_RUN",
+    r"github\.workspace": "read $GRIDCI_ROOT",
+    r"github\.event(\.pull_request)?\.number": "read $GRIDCI_PR",
+}
+_EVENT_TEXT = re.compile(
+    r"\$\{\{[^}]*\bgithub\.(head_ref|ref_name|event\.[\w.*\[\]]*\b(title|body|message|ref|label|name|email))\b"
+)
+Part = TypeVar("Part", Workflow, Job, Step)
+
+
+def view_for(target: str, plan: Plan, problems: Problems) -> Plan:
+    narrower = _Narrower(target, problems)
+    workflows = (narrower.workflow(each) for each in plan.workflows if narrower.keeps(each))
+    return dataclasses.replace(plan, workflows=tuple(each for each in workflows if each))
+
+
+class _Narrower:
+    def __init__(self, target: str, problems: Problems) -> None:
+        self.target, self.problems = target, problems
+        self._checked: set[int] = set()
+
+    def keeps(self, part: Part) -> bool:
+        return part.targets is None or self.target in part.targets
+
+    def workflow(self, workflow: Workflow) -> Workflow | None:
+        jobs = tuple(self._job(job, workflow) for job in workflow.jobs if self.keeps(job))
+        return None if all(job.always for job in jobs) else dataclasses.replace(workflow, jobs=jobs)
+
+    def _job(self, job: Job, workflow: Workflow) -> Job:
+        for needed in map(workflow.by_id.__getitem__, job.needs):
+            if not self.keeps(needed):
+                message = f"`{job.job}` needs `{needed.job}`, which does not run on {TITLES[self.target]}"
+                self.problems.error(message, job.place("needs"), "give both jobs the same `targets`")
+        steps = tuple(step for step in job.steps if self.keeps(step))
+        if not steps and "uses" not in job.blocks.get(self.target, {}):
+            message = f"the job `{job.job}` has no step to run on {TITLES[self.target]}"
+            self.problems.error(message, job.at, "it would always pass: limit it with `when` or `targets`")
+        self._check_runner(job.runner)
+        for step in steps:
+            if id(step) not in self._checked:
+                self._checked.add(id(step))
+                self._check_step(step)
+        self._check_expressions(job)
+        return job if len(steps) == len(job.steps) else dataclasses.replace(job, steps=steps)
+
+    def _check_runner(self, runner: Runner) -> None:
+        if runner.name not in BUILT_IN_RUNNERS and self.target not in runner.blocks:
+            message = f"the runner `{runner.name}` does not say which machine to use on {TITLES[self.target]}"
+            self.problems.error(
+                message, runner.at, f"add a `{self.target}` block, or limit its jobs with `targets`"
+            )
+
+    def _check_step(self, step: Step) -> None:
+        if not step.portable and self.target not in step.blocks:
+            hint = f"add a `{self.target}` block, or say `targets: [{', '.join(step.blocks)}]`"
+            self.problems.error(f"this step has nothing to run on {TITLES[self.target]}", step.at, hint)
+        if self.target == "github" and isinstance(step.run, Text) and (found := _EVENT_TEXT.search(step.run)):
+            hint = "pass it through `env`, and read the variable in quotes"
+            self.problems.warn(
+                "text from the event would run as shell code", step.run.at.find(found[0]), hint
+            )
+        self._check_expressions(step)
+
+    def _check_expressions(self, part: Job | Step) -> None:
+        for text in _texts(part):
+            if "${{" not in text:
+                continue
+            found = re.search(r"\$\{\{\s*(.*?)\s*\}\}", text, re.DOTALL)
+            if self.target != "github":
+                expression = found[1] if found else ""
+                ways = (
+                    m.expand(way)
+                    for known, way in _PORTABLE_WAYS.items()
+                    if (m := re.fullmatch(known, expression))
+                )
+                hint = next(ways, "move it into a `github` block, or say `targets: [github]`")
+                self.problems.error("only GitHub Actions understands `${{ }}`", text.at.find("${{"), hint)
+            elif not found or "}}" not in text.rpartition("${{")[2]:
+                self.problems.error("this `${{` is never closed", text.at.find("${{"), "close it with `}}`")
+
+
+def _texts(value: object) -> Iterator[Text]:
+    """The rendered strings of a job or step, apart from those of its own steps and its platform blocks."""
+    if isinstance(value, Text):
+        yield value
+    elif isinstance(value, dict | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+    elif dataclasses.is_dataclass(value):
+        for name, item in vars(value).items():
+            if item and name not in ("steps", "blocks", "at", "needs", "cell"):
+                yield from _texts(item)
