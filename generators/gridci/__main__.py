@@ -1,0 +1,3 @@
+from gridci.commands import main
+
+main()

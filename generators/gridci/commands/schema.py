@@ -1,0 +1,14 @@
+import click
+
+from gridci.commands import options
+
+
+@click.command("schema", epilog=options.examples("schema > gridci.schema.json"))
+@click.argument("file", required=False, expose_value=False, metavar="")
+def command() -> None:
+    """Print the matrix file's JSON Schema, for editors."""
+    import json
+
+    from gridci.spec.schema import json_schema
+
+    click.echo(json.dumps(json_schema(), indent=2))

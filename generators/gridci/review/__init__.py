@@ -1,0 +1,1 @@
+"""Views of a plan for people and programs: listings, diffs, explanations and reports."""
