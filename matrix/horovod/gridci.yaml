@@ -1,0 +1,272 @@
+# Modelled on the CI of Horovod (github.com/horovod/horovod, Apache-2.0): the same images, tests, timeouts
+# and attempts. The commands are our own, and have never run against Horovod's source.
+version: 1
+targets: [github, gitlab, circleci]
+
+axes:
+  accelerator:
+    cpu: {dockerfile: Dockerfile.test.cpu, build: 30m}
+    gpu: {dockerfile: Dockerfile.test.gpu, build: 40m}
+    mixed: {dockerfile: Dockerfile.test.gpu, build: 40m}
+  backend:
+    gloo: {gloo: true, mpi: false}
+    mpich: {gloo: false, mpi: true}
+    openmpi: {gloo: false, mpi: true}
+    openmpi-gloo: {gloo: true, mpi: true}
+  python: [3.7, 3.8]
+  tensorflow: {min: {}, 1.15.5: {}, 2.9.3: {}, 2.10.1: {}, 2.11.0: {}, head: {version: 2.12}}
+  keras: [min, 2.2.4, 2.9.0, 2.10.0, 2.11.0, none]
+  torch: [min, 1.8.1, 1.11.0, 1.12.1, 1.13.0, head]
+  mxnet: {min: {}, 1.5.1.post0: {}, 1.7.0.post1: {}, 1.7.0.post2: {}, 1.8.0.post0: {}, 1.9.1: {}, head: {version: 2}}
+  pyspark: [min, 2.4.8, 3.2.3, 3.3.1]
+
+x-versions:
+  - &baseline {accelerator: cpu, backend: gloo, python: 3.8, pyspark: 3.3.1}
+  - &latest {tensorflow: &newest 2.11.0, keras: 2.11.0, torch: 1.13.0, mxnet: 1.9.1}
+  - &previous {tensorflow: 2.10.1, keras: 2.10.0, torch: 1.12.1, mxnet: 1.8.0.post0}
+  - &older {tensorflow: 2.9.3, keras: 2.9.0, torch: 1.11.0}
+  - &oldest {tensorflow: 1.15.5, keras: 2.2.4, torch: 1.8.1, mxnet: 1.5.1.post0, python: 3.7}
+
+matrices:
+  released:
+    base: {<<: [*baseline, *latest]}
+    rows:
+      - {backend: "*"}
+      - {python: 3.7, pyspark: 2.4.8}
+      - {pyspark: 3.2.3}
+      - {<<: *previous, accelerator: [cpu, gpu]}
+      - {<<: *older, mxnet: 1.7.0.post2}
+      - {<<: *older, mxnet: 1.7.0.post1, accelerator: gpu}
+      - {<<: *oldest, accelerator: [cpu, gpu]}
+      - {accelerator: [gpu, mixed], backend: openmpi-gloo}
+  heads:
+    base: {<<: *baseline, accelerator: [cpu, gpu], backend: openmpi-gloo}
+    rows: {tensorflow: head, keras: none, torch: head, mxnet: head}
+  mins:
+    base: {accelerator: [cpu, gpu], backend: openmpi-gloo, python: 3.7}
+    rows: {tensorflow: min, keras: min, torch: min, mxnet: min, pyspark: min}
+  macos:
+    rows:
+      - {<<: *oldest, backend: openmpi}
+      - {<<: *previous, backend: gloo, python: 3.8}
+      - {<<: *latest, backend: openmpi-gloo, python: 3.8}
+
+vars:
+  pytest: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml"
+  pytest_ranks: ci/pytest-each-rank.sh "$GRIDCI_ARTIFACTS" test/parallel
+  gloo: horovodrun -np 2 --gloo
+  mpi: horovodrun -np 2 --mpi
+
+# GPU images are built, but the tests need only a CPU.
+x-selectors:
+  - &cpu {accelerator: cpu}
+  - &gloo {<<: *cpu, backend.gloo: true}
+  - &mpi {<<: *cpu, backend.mpi: true}
+  - &spark {<<: *cpu, backend: "!mpich"}
+  - &tf1 {tensorflow: "<2"}
+  - &tf2 {tensorflow: ">=2"}
+  - &mxnet1 {mxnet: "<2"}
+  - &mxnet2 {mxnet: ">=2"}
+
+jobs:
+  .image:
+    checkout: {submodules: true}
+    defaults: {timeout: 10m, retry: {attempts: 3, delay: 10s}}
+    steps:
+      - {name: Free disk space, run: ci/free-disk-space.sh, retry: null}
+      - name: Build
+        run: >-
+          docker build --tag horovod-test --file {{ accelerator.dockerfile }}
+          --build-arg BACKEND={{ backend }} --build-arg PYTHON={{ python }} --build-arg PYSPARK={{ pyspark }}
+          --build-arg TENSORFLOW={{ tensorflow }} --build-arg KERAS={{ keras }}
+          --build-arg TORCH={{ torch }} --build-arg MXNET={{ mxnet }} .
+        timeout: "{{ accelerator.build }}"
+
+  build-and-test:
+    extends: .image
+    matrix: released
+    max-parallel: 10
+    tests:
+      - name: Gloo Parallel PyTests
+        when: *gloo
+        run: "{{ gloo | raw }} {{ pytest_ranks | raw }}"
+        timeout: 15m
+      - name: Gloo Single PyTests
+        when: *gloo
+        run: "{{ pytest | raw }} test/single -m gloo"
+        timeout: 15m
+      - name: Gloo Cluster PyTests
+        when: *gloo
+        run: "{{ pytest | raw }} test/integration/test_static_run.py -m gloo"
+      - name: Gloo TensorFlow 2.0 MNIST horovodrun
+        when: {<<: [*gloo, *tf2]}
+        run: "{{ gloo | raw }} python examples/tf2/mnist.py"
+      - name: Gloo TensorFlow 2.0 MNIST api
+        when: {<<: [*gloo, *tf2]}
+        run: python examples/tf2/mnist.py --launcher gloo
+      - name: Gloo TensorFlow 2.0 Keras MNIST horovodrun
+        when: {<<: [*gloo, *tf2]}
+        run: "{{ gloo | raw }} python examples/tf2/keras_mnist.py"
+      - name: Gloo TensorFlow 2.0 Keras MNIST api
+        when: {<<: [*gloo, *tf2]}
+        run: python examples/tf2/keras_mnist.py --launcher gloo
+      - name: Gloo PyTorch MNIST horovodrun
+        when: *gloo
+        run: "{{ gloo | raw }} python examples/torch/mnist.py"
+      - name: Gloo PyTorch MNIST api
+        when: *gloo
+        run: python examples/torch/mnist.py --launcher gloo
+      - name: Gloo MXNet2 MNIST horovodrun
+        when: {<<: [*gloo, *mxnet2]}
+        run: "{{ gloo | raw }} python examples/mxnet2/mnist.py"
+      - name: Gloo MXNet2 MNIST api
+        when: {<<: [*gloo, *mxnet2]}
+        run: python examples/mxnet2/mnist.py --launcher gloo
+      - name: Gloo MXNet MNIST horovodrun
+        when: {<<: [*gloo, *mxnet1]}
+        run: "{{ gloo | raw }} python examples/mxnet/mnist.py"
+      - name: Gloo TensorFlow 2.0 MNIST Elastic horovodrun
+        when: {<<: [*gloo, *tf2]}
+        run: "{{ gloo | raw }} --min-np 1 python examples/tf2/elastic.py"
+      - name: Gloo TensorFlow 2.0 MNIST Elastic api
+        when: {<<: [*gloo, *tf2]}
+        run: python examples/tf2/elastic.py --launcher gloo
+      - name: Gloo TensorFlow MNIST
+        when: {<<: [*gloo, *tf1]}
+        run: "{{ gloo | raw }} python examples/tf1/mnist.py"
+      - name: Gloo Keras MNIST
+        when: {<<: [*gloo, *tf1]}
+        run: "{{ gloo | raw }} python examples/tf1/keras_mnist.py"
+      - name: Gloo TensorFlow 2.0 MNIST Data Service
+        when: {<<: *gloo, tensorflow: ">=2,<2.11"}
+        run: "{{ gloo | raw }} python examples/tf2/data_service.py"
+      - name: MPI Parallel PyTests
+        when: *mpi
+        run: "{{ mpi | raw }} {{ pytest_ranks | raw }}"
+        timeout: 15m
+      - name: MPI Single PyTests
+        when: *mpi
+        run: "{{ pytest | raw }} test/single -m mpi"
+        timeout: 15m
+      - name: MPI Cluster PyTests
+        when: *mpi
+        run: "{{ pytest | raw }} test/integration/test_static_run.py -m mpi"
+      - name: MPI TensorFlow 2.0 MNIST horovodrun
+        when: {<<: [*mpi, *tf2]}
+        run: "{{ mpi | raw }} python examples/tf2/mnist.py"
+      - name: MPI TensorFlow 2.0 MNIST api
+        when: {<<: [*mpi, *tf2]}
+        run: python examples/tf2/mnist.py --launcher mpi
+      - name: MPI TensorFlow 2.0 Keras MNIST horovodrun
+        when: {<<: [*mpi, *tf2]}
+        run: "{{ mpi | raw }} python examples/tf2/keras_mnist.py"
+      - name: MPI TensorFlow 2.0 Keras MNIST api
+        when: {<<: [*mpi, *tf2]}
+        run: python examples/tf2/keras_mnist.py --launcher mpi
+      - name: MPI PyTorch MNIST horovodrun
+        when: *mpi
+        run: "{{ mpi | raw }} python examples/torch/mnist.py"
+      - name: MPI PyTorch MNIST api
+        when: *mpi
+        run: python examples/torch/mnist.py --launcher mpi
+      - name: MPI MXNet2 MNIST horovodrun
+        when: {<<: [*mpi, *mxnet2]}
+        run: "{{ mpi | raw }} python examples/mxnet2/mnist.py"
+      - name: MPI MXNet2 MNIST api
+        when: {<<: [*mpi, *mxnet2]}
+        run: python examples/mxnet2/mnist.py --launcher mpi
+      - name: MPI MXNet MNIST horovodrun
+        when: {<<: [*mpi, *mxnet1]}
+        run: "{{ mpi | raw }} python examples/mxnet/mnist.py"
+      - name: Run PyTests test_interactiverun
+        when: {<<: *cpu, backend: "openmpi*"}
+        run: "{{ pytest | raw }} test/integration/test_interactiverun.py"
+      - name: Elastic Tests 1
+        when: {<<: [*gloo, *tf2]}
+        run: '{{ pytest | raw }} test/integration/elastic -m "not tf1"'
+        timeout: 15m
+      - name: Elastic Tests 2
+        when: {<<: [*gloo, *tf1]}
+        run: "{{ pytest | raw }} test/integration/elastic -m tf1"
+        timeout: 15m
+      - name: Elastic Spark TensorFlow Tests 1
+        when: {<<: *cpu, backend: gloo, tensorflow: *newest}
+        run: "{{ pytest | raw }} test/integration/elastic_spark -m tf2"
+        timeout: 30m
+      - name: Elastic Spark TensorFlow Tests 2
+        when: {<<: [*cpu, *tf1], backend: gloo}
+        run: "{{ pytest | raw }} test/integration/elastic_spark -m tf1"
+        timeout: 30m
+      - name: Elastic Spark Torch Tests
+        when: {<<: *cpu, backend: gloo, tensorflow: *newest}
+        run: "{{ pytest | raw }} test/integration/elastic_spark -m torch"
+        timeout: 30m
+      - name: Spark PyTests
+        when: *spark
+        run: "{{ pytest | raw }} test/integration/spark"
+        timeout: 30m
+      - name: Spark Torch MNIST
+        when: *spark
+        run: python examples/spark/torch_mnist.py
+      - name: Spark Lightning MNIST
+        when: *spark
+        run: python examples/spark/lightning_mnist.py
+      - name: Spark TensorFlow 2.0 MNIST Data Service
+        when: {<<: [*spark, *tf2]}
+        run: python examples/spark/data_service.py
+      - name: Spark Keras MNIST
+        when: {<<: [*spark, *tf1]}
+        run: python examples/spark/keras_mnist.py
+      - name: Spark Keras Rossmann Run
+        when: {<<: [*spark, *tf1]}
+        run: python examples/spark/rossmann_run.py
+      - name: Spark Keras Rossmann Estimator
+        when: {<<: [*spark, *tf1]}
+        run: python examples/spark/rossmann_estimator.py
+      - name: Single PyTorch MNIST
+        when: *cpu
+        run: python examples/torch/mnist.py
+      - name: Single Keras MNIST
+        when: {<<: [*cpu, *tf1]}
+        run: python examples/tf1/keras_mnist.py
+      - name: Single MXNet MNIST
+        when: {<<: [*cpu, *mxnet1]}
+        run: python examples/mxnet/mnist.py
+      - name: Single MXNet2 MNIST
+        when: {<<: [*cpu, *mxnet2]}
+        run: python examples/mxnet2/mnist.py
+
+  build-and-test-heads:
+    extends: build-and-test
+    matrix: heads
+    after: build-and-test
+
+  build-mins:
+    extends: .image
+    matrix: mins
+    after: build-and-test
+
+  build-and-test-macos:
+    matrix: macos
+    runner: macos
+    checkout: {submodules: true}
+    steps: {name: Install, run: ci/install-macos.sh, timeout: 1h}
+    tests: {name: Parallel PyTests, run: "horovodrun -np 2 {{ pytest_ranks | raw }}", timeout: 15m}
+
+  package:
+    matrix: released
+    per: []
+    checkout: {submodules: true}
+    steps: {name: Build the source package, run: pipx run build --sdist, timeout: 10m}
+    artifacts: dist
+
+workflows:
+  ci:
+    on:
+      pull_request: {branches: master}
+      push: {branches: [master, "hotfix-*"], tags: "v*.*.*"}
+      schedule: "H 10 * * *"
+      manual: {}
+
+freshness:
+  install: pip install ./tools/gridci
