@@ -55,6 +55,17 @@ def to_yaml(document: dict[str, Any]) -> str:
     return "\n".join(writer.lines) + "\n"
 
 
+def count_events(value: object, known: dict[Anchor, int]) -> int:
+    """How many scalars, starts and ends a parser meets once it follows every alias."""
+    if isinstance(value, Anchor):
+        if value not in known:
+            known[value] = count_events(value.value, known)
+        return known[value]
+    if isinstance(value, dict):
+        return 2 + sum(1 + count_events(item, known) for item in value.values())
+    return 2 + sum(count_events(item, known) for item in value) if isinstance(value, list) else 1
+
+
 @functools.lru_cache(maxsize=4096)
 def _text(text: str, in_flow: bool = False) -> str:
     printable = not _UNPRINTABLE.search(text)

@@ -31,6 +31,7 @@ def start(plan: Plan, job: Job, time_limit: int | None, **switches: bool) -> Cal
         "timeout": time_limit is not None and _varying("job_timeout", format_duration(time_limit), job),
         **{name.replace("_", "-"): value for name, value in switches.items()},
         "withhold": tuple(dict.fromkeys(private)),
+        "command": (f"OIDC={plan.scripts}/oidc.sh",) if job.oidc_audience else (),
         "failure": tuple(f"{name}={pattern}" for name, pattern in plan.failures.items()),
     }
     return Call(("job.sh", "start"), _given(options))
@@ -41,6 +42,12 @@ def unpack(workflow: Workflow, job: Job) -> Call | None:
     return (
         Call(("job.sh", "unpack"), env={"GRIDCI_UNPACK": _varying("inputs", inputs, job)}) if inputs else None
     )
+
+
+def install_python(plan: Plan, job: Job) -> Call:
+    version = {"PYTHON_VERSION": job.python or ""}
+    script = f'sh {plan.scripts}/python.sh "$PYTHON_VERSION"'
+    return Call(("step.sh",), {"name": "Set up Python (tools)", "timeout": "10m"}, version, script=script)
 
 
 def run(step: Step) -> Call:
@@ -80,6 +87,8 @@ def environment(workflow: Workflow, job: Job, hosts: bool) -> dict[str, str]:
         variables["GRIDCI_SHARDS"] = _varying("shards", str(job.shards), job)
     for service in job.services:
         variables[f"GRIDCI_HOST_{names.variable_word(service)}"] = service if hosts else "localhost"
+    if job.oidc_audience:
+        variables["GRIDCI_OIDC_AUDIENCE"] = job.oidc_audience
     return {**variables, **job.env}
 
 

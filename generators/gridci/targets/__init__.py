@@ -21,11 +21,9 @@ def render(plan: Plan, problems: Problems) -> dict[str, str]:
     files: dict[str, str] = {}
     for name, target in plan.targets.items():
         render_target: Render = importlib.import_module(f"{__name__}.{name}").render
-        view = view_for(name, plan, problems)
-        if not view.workflows:
-            continue
         with problems.collecting():
-            for path, text in render_target(view, target, problems).items():
+            view = view_for(name, plan, problems)
+            for path, text in (render_target(view, target, problems) if view.workflows else {}).items():
                 if files.setdefault(path, text) != text:
                     problems.error(f"two targets would write {path}", None, "give each its own `path`")
     scripts = runtime.scripts_for(files.values(), plan.scripts)

@@ -30,8 +30,12 @@ Part = TypeVar("Part", Workflow, Job, Step)
 
 
 def view_for(target: str, plan: Plan, problems: Problems) -> Plan:
-    narrower = _Narrower(target, problems)
-    workflows = (narrower.workflow(each) for each in plan.workflows if narrower.keeps(each))
+    """Raises if there is nothing sound for the target to render."""
+    found = Problems()
+    narrower = _Narrower(target, found)
+    workflows = [narrower.workflow(each) for each in plan.workflows if narrower.keeps(each)]
+    problems.add(*found.of("warning"))
+    found.stop_on_errors()
     return dataclasses.replace(plan, workflows=tuple(each for each in workflows if each))
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from gridci.common.diagnostics import Problems
 from gridci.common.merging import merge, overlay
 from gridci.plan import Job, Runner
+from gridci.targets.tools import python_image
 
 _LINUX_MACHINE = {"image": "ubuntu-2404:current"}
 _BUILT_IN: dict[str, dict[str, Any]] = {
@@ -31,6 +32,10 @@ def runner_keys(runner: Runner) -> dict[str, Any]:
     return keys
 
 
+def tools_image(job: Job) -> str | None:
+    return python_image(job, "circleci", "cimg/python")
+
+
 def executor_of(job: Job, problems: Problems) -> Executor:
     block = overlay(runner_keys(job.runner), job.blocks.get("circleci", {}))
     self_hosted = "/" in str(block.get("resource_class", ""))
@@ -50,10 +55,11 @@ def executor_of(job: Job, problems: Problems) -> Executor:
 
 
 def _default(job: Job, self_hosted: bool) -> dict[str, Any]:
-    if not job.image and not job.services:
+    image = job.image or tools_image(job)
+    if not image and not job.services:
         return {"machine": self_hosted or _LINUX_MACHINE}
     services = (
         overlay({"image": service.image, "environment": dict(service.env) or None})
         for service in job.services.values()
     )
-    return {"docker": [{"image": job.image or "cimg/base:current"}, *services]}
+    return {"docker": [{"image": image or "cimg/base:current"}, *services]}

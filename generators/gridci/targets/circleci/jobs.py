@@ -11,7 +11,7 @@ from gridci.common.merging import overlay
 from gridci.common.writer import Inline
 from gridci.plan import Cache, Job, Plan, Step, Workflow
 from gridci.runtime import calls
-from gridci.targets.circleci.executors import executor_of
+from gridci.targets.circleci.executors import executor_of, tools_image
 from gridci.targets.circleci.tags import as_text, as_written, may_open, parameter
 from gridci.targets.commands import command_line, heredoc_end
 from gridci.targets.items import Items, Stage
@@ -77,6 +77,8 @@ class Describer:
             )
         if job.checkout.lfs:
             items.append(native(Stage.CHECKOUT, 2, "lfs", {"run": "git lfs pull"}))
+        if job.python and not tools_image(job):
+            items.append(call(Stage.PREPARE, 1, "Set up Python", calls.install_python(self._plan, job)))
         if job.cache:
             restore, save = self._cache(job.cache, job, job.cache.key or run_id)
             items += [

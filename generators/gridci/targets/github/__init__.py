@@ -6,7 +6,7 @@ from typing import Any
 
 from gridci.common.diagnostics import Problems
 from gridci.common.merging import overlay
-from gridci.common.writer import Spaced, to_yaml
+from gridci.common.writer import Spaced, count_events, to_yaml
 from gridci.plan import Plan, Target, Workflow
 from gridci.targets.github.actions import Actions
 from gridci.targets.github.gate import gate_job, has_gate
@@ -15,17 +15,24 @@ from gridci.targets.github.jobs import Describer, job_of
 from gridci.targets.github.triggers import triggers_of
 
 _LARGEST_FILE = 500_000
+_MOST_NODES = 50_000
 
 
 def render(plan: Plan, target: Target, problems: Problems) -> dict[str, str]:
     files = {}
     describer = Describer(plan, target, Actions(target.pins), problems)
     for workflow in plan.workflows:
-        text = to_yaml(_document(plan, workflow, describer))
-        if (size := len(text.encode())) > _LARGEST_FILE:
-            message = f"`{workflow.name}` takes {size:,} bytes, and GitHub allows {_LARGEST_FILE:,}"
-            hint = "split it with `each`, thin it with `cover: pairs`, or set `retries: loop`"
-            problems.error(message, workflow.place("on"), hint)
+        document = _document(plan, workflow, describer)
+        text = to_yaml(document)
+        sizes = (
+            ("bytes", len(text.encode()), _LARGEST_FILE),
+            ("YAML nodes", count_events(document, {}), _MOST_NODES),
+        )
+        for unit, size, limit in sizes:
+            if size > limit:
+                message = f"`{workflow.name}` takes {size:,} {unit}, and GitHub allows {limit:,}"
+                hint = "split it with `each`, thin it with `cover: pairs`, or set `retries: loop`"
+                problems.error(message, workflow.place("on"), hint)
         files[f"{target.path}/{workflow.name}.yml"] = text
     return files
 

@@ -12,7 +12,7 @@ from gridci.common.writer import Flow
 from gridci.plan import JOB_MARGIN, Cache, Job, Target, Workflow
 from gridci.runtime import calls
 from gridci.targets.commands import lane
-from gridci.targets.gitlab.machines import machine
+from gridci.targets.gitlab.machines import machine, tools_image
 from gridci.targets.gitlab.scripts import Script
 
 _LONGEST_JOB = 30 * 24 * 3600
@@ -38,7 +38,7 @@ def settings_of(
     settings = {
         **ours,
         # An image's own entry point would stand between the runner and its shell.
-        "image": job.image and {"name": _literal(job.image), "entrypoint": Flow([""])},
+        "image": {"name": _literal(job.image), "entrypoint": Flow([""])} if job.image else tools_image(job),
         "tags": None,
         "services": _services(job) or None,
         "timeout": f"{whole_minutes(min(limit, _LONGEST_JOB))} minutes",
@@ -62,9 +62,9 @@ def _literal(text: str) -> str:
     return text.replace("$", "$$")
 
 
-def _variables(variables: Mapping[str, str | None]) -> dict[str, Any]:
+def _variables(variables: Mapping[str, object]) -> dict[str, Any]:
     return {
-        name: {"value": value, "expand": False} if "$" in value else value
+        name: {"value": value, "expand": False} if isinstance(value, str) and "$" in value else value
         for name, value in variables.items()
         if value is not None
     }

@@ -6,7 +6,8 @@ from typing import Any
 
 from gridci.common.merging import merge
 from gridci.common.writer import Flow
-from gridci.plan import Runner
+from gridci.plan import Job, Runner
+from gridci.targets.tools import python_image
 
 _BUILT_IN: dict[str, dict[str, Any]] = {
     "macos": {"tags": ["saas-macos-medium-m1"], "image": "macos-15-xcode-16"},
@@ -17,3 +18,7 @@ _BUILT_IN: dict[str, dict[str, Any]] = {
 def machine(runner: Runner) -> dict[str, Any]:
     keys: dict[str, Any] = merge(_BUILT_IN.get(runner.name, {}), runner.blocks.get("gitlab", {}))
     return {**keys, "tags": Flow(keys["tags"])} if isinstance(keys.get("tags"), list) else keys
+
+
+def tools_image(job: Job) -> str | None:
+    return python_image(job, "gitlab", "python")

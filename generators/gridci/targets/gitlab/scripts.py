@@ -17,6 +17,7 @@ from gridci.common.writer import Anchor
 from gridci.plan import Job, Plan, Step, Workflow
 from gridci.runtime import calls
 from gridci.targets.commands import command_line, heredoc_end
+from gridci.targets.gitlab.machines import tools_image
 from gridci.targets.items import Items, Stage
 from gridci.targets.sharing import Family, Item, SharedItem, Spliced, share
 
@@ -28,7 +29,7 @@ _GIT_BASH = '& "$env:ProgramFiles\\Git\\bin\\bash.exe"'
 @dataclass(frozen=True)
 class Script:
     keys: dict[str, Any]
-    variables: dict[str, str]
+    variables: dict[str, str | Anchor]
 
 
 class Scripts:
@@ -55,8 +56,10 @@ class Scripts:
         workflow, job = run
         call = self._items.call
         items = [call(Stage.START, 0, "start", calls.start(self._plan, job, job.timeout, keep_going=True))]
+        if job.python and not tools_image(job):
+            items.append(call(Stage.PREPARE, 1, "python", calls.install_python(self._plan, job)))
         if unpack := calls.unpack(workflow, job):
-            items.append(call(Stage.PREPARE, 1, "unpack", unpack))
+            items.append(call(Stage.PREPARE, 2, "unpack", unpack))
         items += (self._items.step(self._as_script(step)) for step in job.steps)
         if job.phase("tests"):
             items.append(call(Stage.READY, 0, "ready", calls.READY))
@@ -108,12 +111,14 @@ class Scripts:
         if job.phase("cleanup"):
             parts["after_script"] = [entry for stage, entry in entries if stage in _AFTER]
         keys: dict[str, Any] = {name: Anchor(f"{job.job}-{name}", part) for name, part in parts.items()}
-        variables = {}
+        variables: dict[str, str | Anchor] = {}
         if job.runner.os == "windows":  # where the runner's shell is PowerShell
             for name, part in parts.items():
                 variable = f"GRIDCI_{name.upper()}"
-                variables[variable] = "".join(entry.value.removesuffix("\n") + "\n" for entry in part)
-                keys[name] = [f"{_GIT_BASH} {self._plan.scripts}/eval.sh {variable}"]
+                text = "".join(entry.value.removesuffix("\n") + "\n" for entry in part)
+                variables[variable] = Anchor(f"{job.job}-{name}-text", {"value": text, "expand": False})
+                command = f"{_GIT_BASH} {self._plan.scripts}/eval.sh {variable}"
+                keys[name] = Anchor(f"{job.job}-windows-{name}", [command])
         keys["artifacts"] = {
             "when": "always",
             "paths": [f"{folder}/artifacts", *([f"{folder}/outputs"] if job.outputs else [])],

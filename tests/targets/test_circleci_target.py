@@ -1,0 +1,83 @@
+import pytest
+
+from tests import support
+
+STEP = "steps: {name: Do, run: make}"
+
+
+def config(folder, text):
+    return support.render_yaml(folder, support.dedent(text) + "targets: circleci\n")[".circleci/config.yml"]
+
+
+def entries(found):
+    return [next(iter(entry.values())) for entry in found["workflows"]["ci"]["jobs"]]
+
+
+def test_names_that_differ_only_in_a_dot_stay_apart(tmp_path):
+    found = config(tmp_path, f"axes: {{v: [1.0, 1_0, 2.0]}}\njobs: {{t: {{{STEP}}}}}\n")
+    first, second, third = (entry["name"] for entry in entries(found))
+    assert (first[:-8], second[:-8], third) == ("t-1_0-", "t-1_0-", "t-2_0")
+    assert first != second
+
+
+def test_job_keys_become_circlecis_own(tmp_path):
+    found = config(
+        tmp_path,
+        f"""
+        axes: {{n: [a, b, c]}}
+        jobs:
+          test:
+            tools: {{python: 3.10}}
+            services: {{db: {{image: "postgres:17", env: {{PASSWORD: a<<b}}}}}}
+            cache: {{paths: .cache, key: deps, key-files: a.txt}}
+            environment: staging
+            max-parallel: 2
+            {STEP}
+        """,
+    )
+    job = found["jobs"]["test"]
+    assert job["docker"] == [
+        {"image": "cimg/python:3.10"},
+        {"image": "postgres:17", "environment": {"PASSWORD": "a\\<<b"}},
+    ]
+    assert job["environment"]["GRIDCI_HOST_DB"] == "localhost"
+    assert {"restore_cache": {"keys": ['deps--{{ checksum "a.txt" }}', "deps--"]}} in job["steps"]
+    assert {"save_cache": {"key": 'deps--{{ checksum "a.txt" }}', "paths": [".cache"]}} in job["steps"]
+    assert [(entry["context"], entry["serial-group"]) for entry in entries(found)] == [
+        ("staging", f"<< pipeline.id >>/test/{lane}") for lane in (1, 2, 1)
+    ]
+
+
+def test_a_block_may_use_tags_and_orbs(tmp_path):
+    text = """
+        targets: {circleci: {orbs: {node: circleci/node@7}}}
+        jobs:
+          test:
+            circleci: {context: [a, b], working_directory: /src}
+            steps:
+              - circleci: {node/install: {}}
+              - circleci: {run: echo << pipeline.id >>}
+    """
+    found = support.render_yaml(tmp_path, text)[".circleci/config.yml"]
+    assert found["orbs"] == {"node": "circleci/node@7"}
+    assert found["jobs"]["test"]["steps"][2:4] == [
+        "node/install",
+        {"run": {"command": "echo << pipeline.id >>"}},
+    ]
+    assert (found["jobs"]["test"]["working_directory"], entries(found)[0]["context"]) == ("/src", ["a", "b"])
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        (f"timeout: 6h, {STEP}", "CircleCI stops a job after 5h at the latest"),
+        (f"runner: macos, image: alpine, {STEP}", "this CircleCI executor cannot run the job's `image`"),
+        (
+            f"cache: {{paths: x, key-files: '*.txt'}}, {STEP}",
+            "CircleCI's caches take no pattern such as `*.txt`",
+        ),
+        ("steps: {circleci: {a: {}, b: {}}}", "a CircleCI step has exactly one key"),
+    ],
+)
+def test_refusals(tmp_path, keys, message):
+    assert support.errors(tmp_path, f"jobs: {{t: {{{keys}}}}}\ntargets: circleci") == [(1, message)]
