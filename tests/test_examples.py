@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -62,6 +63,15 @@ def schema(name):
     return lambda *files: run("check-jsonschema", "--builtin-schema", f"vendor.{name}", *files)
 
 
+def gitlab_schema(*files):
+    """The schema skips hidden keys, where the shared templates are, so it also gets them as jobs."""
+    with tempfile.TemporaryDirectory() as folder:
+        revealed = [Path(folder, f"{number}.yml") for number in range(len(files))]
+        for original, copy in zip(files, revealed, strict=True):
+            copy.write_bytes(original.read_bytes().replace(b"\n.", b"\ntemplate-"))
+        return schema("gitlab-ci")(*revealed)
+
+
 def shellcheck(*files):
     return run("shellcheck", "--external-sources", "--source-path=SCRIPTDIR", *files)
 
@@ -79,7 +89,7 @@ CHECKERS = [
     Checker("actionlint", actionlint, WORKFLOWS, ("always()", "allways()"), 'undefined function "allways"'),
     Checker("zizmor", zizmor, WORKFLOWS, ("actions/checkout@", "example/checkout@v"), "unpinned-uses"),
     Checker("github-schema", schema("github-workflows"), WORKFLOWS, ("runs-on:", "run-on:"), "$.jobs."),
-    Checker("gitlab-schema", schema("gitlab-ci"), "*/.gitlab-ci.yml", (" script:", " scripts:"), "scripts"),
+    Checker("gitlab-schema", gitlab_schema, "*/.gitlab-ci.yml", (" script:", " scripts:"), "scripts"),
     Checker("circleci-schema", schema("circle-ci"), "*/.circleci/*.yml", (" steps:", " stops:"), "$.jobs."),
     Checker("shellcheck", shellcheck, "*/.gridci/**/*.sh", ("\n", "\nrm -r $UNQUOTED\n"), "SC2086"),
 ]

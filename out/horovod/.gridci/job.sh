@@ -3,6 +3,7 @@
 # Begins and ends a job, and gives its verdict. step.sh runs what lies between.
 #
 #   sh job.sh start [--timeout DURATION] [--withhold NAME]... [--failure CLASS=ERE]...
+#     --command NAME=SCRIPT                      steps can run SCRIPT as $GRIDCI_<NAME>
 #     --allow-failure                            no call fails, not even finish
 #     --keep-going                               only finish fails, for a platform that stops at a failure
 #   sh job.sh unpack [--place ID]... ID...       extract the outputs of earlier jobs
@@ -32,6 +33,16 @@ add_class() {
   printf '%s\n' "$1" >>"$g_state/classes"
 }
 
+# add_command NAME SCRIPT: a variable that stands for a command has to name one executable file.
+add_command() {
+  [ -f "$2" ] || die "--command $1: there is no script '$2'"
+  g_quoted=$(printf '%s\n' "$PWD/$2" | sed "s/'/'\\\\''/g")
+  # shellcheck disable=SC2016 # for the wrapper to expand
+  printf '#!/bin/sh\nexec sh %s "$@"\n' "'$g_quoted'" >"$g_state/$1" || die "cannot write to $g_state"
+  chmod +x "$g_state/$1"
+  g_commands="$g_commands${g_newline}GRIDCI_$1=$g_state/$1"
+}
+
 start() {
   locate_state
   # GitLab keeps this folder from one job to the next.
@@ -41,13 +52,14 @@ start() {
   for g_file in classes withheld env index; do : >"$g_state/$g_file"; done
   case ${GRIDCI_JOB-} in '' | */*) die "GRIDCI_JOB must be fit for a file name, not '${GRIDCI_JOB-}'" ;; esac
 
-  g_timeout=${GRIDCI_START_TIMEOUT-} g_mode=
+  g_timeout=${GRIDCI_START_TIMEOUT-} g_mode='' g_commands=''
   while [ $# -gt 0 ]; do
     case $1:$# in
       --allow-failure:* | --keep-going:*) g_mode=${1#--} ;;
-      --timeout:1 | --withhold:1 | --failure:1) die "$1 needs a value" ;;
+      --timeout:1 | --withhold:1 | --failure:1 | --command:1) die "$1 needs a value" ;;
       --timeout:*) g_timeout=$2 && shift ;;
       --failure:*) add_class "$2" && shift ;;
+      --command:*) add_command "${2%%=*}" "${2#*=}" && shift ;;
       --withhold:*)
         is_variable_name "$2" || die "--withhold needs a variable's name, not '$2'"
         echo "$2" >>"$g_state/withheld"
@@ -61,7 +73,7 @@ start() {
   echo "${g_seconds:+$(($(date +%s) + ${g_seconds:-0}))}" >"$g_state/deadline"
 
   prepare_files
-  g_context=$(print_context)
+  g_context=$(print_context)$g_commands
   printf '%s\n' "$g_context" >"$g_state/context"
   to_github GITHUB_ENV "$g_context${g_newline}GRIDCI_FAILURE="
   [ -z "$g_mode" ] || : >"$g_state/$g_mode"
