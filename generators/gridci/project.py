@@ -12,6 +12,7 @@ from gridci.expand.planner import Expansion, expand
 from gridci.expand.selectors import from_arguments
 from gridci.plan import Job, Plan, Workflow
 from gridci.repo import Repo, find_matrix_file, real, work_tree_of
+from gridci.spec import lock
 from gridci.spec.loader import Spec, load_spec
 
 
@@ -50,9 +51,22 @@ class Project:
         return {path: files.header(self.plan.source) + text for path, text in rendered.items()}
 
     def changes(self, out: Path | None) -> list[files.Change]:
-        """What `generate` would do under `out`, or under the root."""
+        """What `generate` would do under `out`, or under the root. The lock stays beside the matrix file."""
         folder = real(out) if out else self.spec.root
-        return files.compare(folder, self.plan.source, self.plan.scripts, self.render())
+        generated = files.compare(folder, self.plan.source, self.plan.scripts, self.render())
+        return [*self._lock_changes(), *generated]
+
+    def _lock_changes(self) -> list[files.Change]:
+        path, chosen = lock.lock_path(self.spec.path), self.expansion.workflows.matrices.chosen
+        if not chosen:
+            is_ours = path.is_file() and (files.read(path, 4096) or "").startswith(lock.HEADER)
+            return [files.Change("orphaned", path, files.read(path) or "", "")] if is_ours else []
+        old, new = files.read(path), lock.lock_text(chosen, self.spec.document.place("matrices"))
+        return (
+            []
+            if old == new
+            else [files.Change("missing" if old is None else "changed", path, old or "", new)]
+        )
 
 
 def load(named: Path | None) -> Project:
@@ -66,7 +80,9 @@ def load_from(path: Path, repo: Repo) -> Project:
     try:
         spec = load_spec(path, repo, problems)
         has_globs = any(axis.glob for axis in spec.document.axes.values())
-        expansion = expand(spec, spec.repo.files(spec.root) if has_globs else (), problems)
+        has_cover = any(matrix.cover for matrix in spec.document.matrices.values())
+        locked = lock.read_lock(lock.lock_path(path), spec.repo) if has_cover else {}
+        expansion = expand(spec, spec.repo.files(spec.root) if has_globs else (), problems, locked)
     except InputError as failure:
         problems.add(*failure.diagnostics)
     problems.stop_on_errors()

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
 from gridci.common import limits
 from gridci.common.diagnostics import InputError, Location, Problems, error, listing, suggest
-from gridci.expand.rows import Row, cells_of, compile_row
+from gridci.expand.rows import Part, Row, cells_of, compile_row
 from gridci.expand.rules import Rule, compile_rules
 from gridci.expand.selectors import Selectors
 from gridci.plan import Cell
@@ -12,9 +16,18 @@ from gridci.spec.document import Document
 from gridci.spec.matrices import Matrix
 from gridci.spec.nodes import Scalar
 
+if TYPE_CHECKING:
+    from gridci.expand.cover import Cover
+
 
 class Matrices:
-    def __init__(self, document: Document, selectors: Selectors, problems: Problems) -> None:
+    def __init__(
+        self,
+        document: Document,
+        selectors: Selectors,
+        problems: Problems,
+        locked: Mapping[str, Sequence[Cell]] | None = None,
+    ) -> None:
         self.declared: dict[str, Matrix] = {str(name): matrix for name, matrix in document.matrices.items()}
         self.axes = selectors.templates.axes
         self.rules = compile_rules(document.rules, selectors, problems)
@@ -26,9 +39,27 @@ class Matrices:
         }
         self._problems, self._axes_at = problems, document.place("axes")
         self._cells: dict[str, list[Cell]] = {}
+        self._locked = locked or {}
+        self._covers: dict[str, Cover] = {}
+        self._parts: dict[str, list[Part]] = {}
         for name in document.matrices:
             with problems.collecting():
                 self.cells(name)
+
+    @property
+    def chosen(self) -> dict[str, list[Cell]]:
+        """The cells of each matrix with `cover`: what belongs in the lock."""
+        return {name: self._cells[name] for name in self._covers}
+
+    def left_out_by_cover(self, name: str, cell: Cell) -> bool:
+        """Whether the cell is valid for the matrix, which lacks it only because of a `cover`."""
+        if name not in self.declared or cell in self._cells[name]:
+            return False
+        if name in self._covers and self._covers[name].allows(cell):
+            return True
+        exclusion = self.exclusions.get(name)
+        inherited = any(self.left_out_by_cover(parent, cell) for parent in self.declared[name].extends)
+        return inherited and not (exclusion and exclusion.rejects(cell))
 
     def choose(self, named: Scalar | None, asked_at: Location) -> Scalar:
         """The named matrix, else the only one declared, else `all`."""
@@ -79,14 +110,52 @@ class Matrices:
             limits.enforce(len(cells), limits.CELLS, f"cells in the matrix `{name}`", at)
 
         matrix = self.declared.get(name)
-        for parent in matrix.extends if matrix else ():
-            add(self._not_excluded(name, self.cells(parent, (*extending, name))), parent.at)
-        for row in self.rows(name):
-            with self._problems.collecting():
-                add(cells_of(row, self.rules_of(name), self.axes, self.effective), row.at)
+        if matrix and matrix.cover:
+            add(self._covered(name, matrix, extending), matrix.at)
+        else:
+            for parent in matrix.extends if matrix else ():
+                add(self._not_excluded(name, self.cells(parent, (*extending, name))), parent.at)
+            for row in self.rows(name):
+                with self._problems.collecting():
+                    add(cells_of(row, self.rules_of(name), self.axes, self.effective), row.at)
         if not cells and not self._problems.failed:
             raise error(f"the matrix `{name}` has no cell", matrix.at if matrix else name.at, "give it a row")
         return list(cells.values())
+
+    def _covered(self, name: Scalar, matrix: Matrix, extending: tuple[str, ...]) -> list[Cell]:
+        from gridci.expand.cover import Cover
+
+        for parent in matrix.extends:
+            if parent in self.declared or parent != "all":  # `all` may be too large to list
+                self.cells(parent, (*extending, name))
+        parts = [] if self._problems.failed and matrix.extends else self._parts_of(name)
+        cover = Cover(parts, self.axes, matrix.place("cover"), self.effective, self._problems)
+        self._covers[str(name)] = cover
+        return cover.choose(self._locked.get(name, ()))
+
+    def _parts_of(self, name: str) -> list[Part]:
+        """The rows whose union the matrix is, before its own `cover`."""
+        if name not in self._parts:
+            later = (self.exclusions[name],) if name in self.exclusions else ()
+            parents = self.declared[name].extends if name in self.declared else ()
+            inherited = {id(part): part for parent in parents for part in self._offered_by(parent)}
+            self._parts[name] = [
+                *(replace(part, later=part.later + later) if later else part for part in inherited.values()),
+                *(Part(row, tuple(self.rules_of(name))) for row in self.rows(name)),
+            ]
+            at = self.declared[name].at if name in self.declared else self._axes_at
+            limits.enforce(len(self._parts[name]), limits.CELLS, f"rows in the matrix `{name}`", at)
+        return self._parts[name]
+
+    def _offered_by(self, name: str) -> list[Part]:
+        """What extending the matrix adds: its rows, or the cells that its `cover` chose."""
+        if name not in self._covers:
+            return self._parts_of(name)
+        spelled_out, at = self._covers[name].spelled_out, self.declared[name].at
+        return [
+            Part(Row({axis: (v,) for axis, v in cell.items()}, {}, at), (), kept=cell in spelled_out)
+            for cell in self._cells[name]
+        ]
 
     def _not_excluded(self, name: str, cells: list[Cell]) -> list[Cell]:
         exclusion = self.exclusions.get(name)

@@ -21,6 +21,7 @@ from gridci.repo import DEFAULT_NAMES
 from gridci.spec import scalars
 from gridci.spec.document import Targets
 from gridci.spec.loader import Spec
+from gridci.spec.lock import Locked, lock_path
 
 _DEFAULT_PATHS = {
     "github": ".github/workflows",
@@ -37,7 +38,7 @@ class Expansion:
     workflows: Workflows
 
 
-def expand(spec: Spec, files: Sequence[str], problems: Problems) -> Expansion:
+def expand(spec: Spec, files: Sequence[str], problems: Problems, locked: Locked | None = None) -> Expansion:
     """Errors and warnings go to `problems`; after an error, the plan is incomplete."""
     document = spec.document
     templates = build_axes(document, files, problems)
@@ -46,8 +47,9 @@ def expand(spec: Spec, files: Sequence[str], problems: Problems) -> Expansion:
             list(templates.axes_in(node))  # finds the errors in a var that nothing uses
     context = Context(Selectors(templates, problems), problems, Usage())
     scope = Scope(context, {})
-    matrices = Matrices(document, context.selectors, problems)
-    inputs = tuple(posixpath.relpath(path.as_posix(), spec.root.as_posix()) for path in spec.files)
+    matrices = Matrices(document, context.selectors, problems, locked)
+    read = (*spec.files, lock_path(spec.path)) if matrices.chosen else spec.files
+    inputs = tuple(posixpath.relpath(path.as_posix(), spec.root.as_posix()) for path in read)
     workflows = Workflows(spec, inputs[0], matrices, context)
     plan = Plan(
         source=inputs[0],

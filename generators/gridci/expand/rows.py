@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from gridci.common import limits
 from gridci.common.diagnostics import Diagnostic, InputError, Location, Problems, error
 from gridci.expand import patterns
-from gridci.expand.axes import Axes
+from gridci.expand.axes import Axes, Axis
 from gridci.expand.rules import Rule
 from gridci.plan import Cell
 from gridci.spec.nodes import Scalar
@@ -25,6 +25,10 @@ class Pick:
     words: tuple[Scalar, ...]
     also: patterns.Values
 
+    def among(self, values: Collection[str], axis: Axis) -> patterns.Values:
+        versions = [(value, axis[value].version) for value in values]
+        return self.also.union(*(patterns.extreme(word, versions) for word in self.words))
+
 
 @dataclass(frozen=True)
 class Row:
@@ -35,6 +39,16 @@ class Row:
     @property
     def size(self) -> int:
         return math.prod(map(len, self.domains.values()))
+
+
+@dataclass(frozen=True)
+class Part:
+    """A row as a matrix with `cover` sees it, which may have it through `extends`."""
+
+    row: Row
+    rules: tuple[Rule, ...]
+    later: tuple[Rule, ...] = ()  # the `exclude` of each extending matrix, which follows `$newest`
+    kept: bool = True  # whether the user wrote the row, so that a lone cell in it has to stay
 
 
 def compile_row(written: dict[Scalar, tuple[Scalar | None, ...]], axes: Axes, at: Location) -> Row:
@@ -64,6 +78,7 @@ def compile_row(written: dict[Scalar, tuple[Scalar | None, ...]], axes: Axes, at
 
 def cells_of(row: Row, rules: Sequence[Rule], axes: Axes, effective: set[Rule]) -> list[Cell]:
     """The row's cells that no rule rejects. Adds the rules that rejected any to `effective`."""
+    row = _free_picks_made(row, rules, axes)
     rejecting: dict[Rule, None] = {}
     cells = _thinned(row, rules, rejecting)
     effective.update(rejecting)
@@ -74,8 +89,20 @@ def cells_of(row: Row, rules: Sequence[Rule], axes: Axes, effective: set[Rule]) 
         cells = _picked(cells, axis, pick, undecided, axes)
         undecided.remove(axis)
         if not cells:
-            raise error(f"no value of `{axis}` that is allowed here has a version", pick.words[0].at)
+            raise no_version(row, axis)
     return cells
+
+
+def surviving(row: Row, rules: Sequence[Rule], axes: Axes) -> list[Cell]:
+    """Like `cells_of`, where having no cell is no error."""
+    cells = _thinned(row, rules, {})
+    for index, (axis, pick) in enumerate(row.picks.items()):
+        cells = _picked(cells, axis, pick, list(row.picks)[index:], axes)
+    return cells
+
+
+def no_version(row: Row, axis: str) -> InputError:
+    return error(f"no value of `{axis}` that is allowed here has a version", row.picks[axis].words[0].at)
 
 
 def no_cell_left(row: Row, rules: Sequence[Rule]) -> InputError:
@@ -84,6 +111,19 @@ def no_cell_left(row: Row, rules: Sequence[Rule]) -> InputError:
     )
     hint = "change the row or the rule, or remove the row"
     return InputError(Diagnostic("the rules leave this row no cell", row.at, hint, related=related))
+
+
+def _free_picks_made(row: Row, rules: Sequence[Rule], axes: Axes) -> Row:
+    """Picks first where no rule has a say, so that many `$newest` do not multiply into a long list."""
+    domains, picks = dict(row.domains), dict(row.picks)
+    for axis, pick in row.picks.items():
+        if not any(axis in rule.axes for rule in rules):
+            chosen = pick.among([value for value in domains[axis] if value is not None], axes[axis])
+            domains[axis] = tuple(value for value in domains[axis] if value in chosen)
+            if not domains[axis]:
+                raise no_version(row, axis)
+            del picks[axis]
+    return Row(domains, picks, row.at)
 
 
 def _thinned(row: Row, rules: Sequence[Rule], rejecting: dict[Rule, None]) -> list[Cell]:
@@ -135,10 +175,5 @@ def _picked(cells: list[Cell], axis: str, pick: Pick, undecided: list[str], axes
     candidates: dict[tuple[tuple[str, str], ...], set[str]] = {}
     for cell in cells:
         candidates.setdefault(others(cell), set()).update([cell[axis]] if axis in cell else [])
-    chosen = {
-        group: pick.also.union(
-            *(patterns.extreme(w, ((v, axes[axis][v].version) for v in values)) for w in pick.words)
-        )
-        for group, values in candidates.items()
-    }
+    chosen = {group: pick.among(values, axes[axis]) for group, values in candidates.items()}
     return [cell for cell in cells if cell.get(axis) in chosen[others(cell)]]
