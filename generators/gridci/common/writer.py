@@ -15,6 +15,7 @@ from typing import Any
 from gridci.common.names import numbered
 
 _WIDTH = 120
+_LONGEST_KEY = 1000  # a longer key has to be marked as one
 _PLAIN_START = re.compile(r"[A-Za-z_/$(]|\.(?!inf$|nan$|e[-+]?[0-9])[A-Za-z]", re.IGNORECASE)
 _NOT_PLAIN = re.compile(r": | #|[: ]$|[\t\n]")
 _NOT_PLAIN_IN_FLOW = re.compile(r"[,\[\]{}:?]")
@@ -123,7 +124,7 @@ class _Writer:
             if position and isinstance(entries, Spaced):
                 self.lines.append("")
             name, start = _scalar(key), indent if position else first
-            if len(name) > 1000:  # a longer key has to be marked as one
+            if len(name) > _LONGEST_KEY:
                 self.lines.append(f"{start}? {name}")
                 name, start = "", indent
             self.value(f"{start}{name}:", value, indent + "  ")
@@ -146,7 +147,7 @@ class _Writer:
             self.lines.append(f"{head} {'{}' if isinstance(value, dict) else '[]'}")
         elif isinstance(value, Flow):
             self.flow(head, value, indent)
-        elif isinstance(value, Inline):
+        elif isinstance(value, Inline) and all(len(_scalar(key, True)) <= _LONGEST_KEY for key in value):
             entries = (f"{_scalar(key, True)}: {_scalar(item, True)}" for key, item in value.items())
             self.lines.append(f"{head} {{{', '.join(entries)}}}")
         elif isinstance(value, dict) and head.strip() == "-":

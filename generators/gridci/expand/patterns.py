@@ -93,7 +93,7 @@ def _match(key: Scalar, pattern: Scalar | None, subjects: dict[str | None, _Subj
         if found := extreme(pattern, ((n, v) for n, subject in subjects.items() for v in subject.versions)):
             return found
         raise error(f"no value of `{key}` has a version", pattern.at, "give them a `version` attribute")
-    if re.match(r"[<>]|[=!]=", pattern):
+    if re.match(r"[<>]|[=!~]=|[\^~=][0-9]", pattern):
         bounds = _bounds(pattern)
         return {
             name

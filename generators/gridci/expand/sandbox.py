@@ -14,9 +14,15 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from gridci.common import limits, names
 from gridci.common.diagnostics import suggest
-from gridci.expand.values import AxisValue, Shell, TemplateProblem, Unset, as_text
+from gridci.expand.values import AxisValue, Shell, TemplateProblem, Unset, as_condition, as_text
 
 _TEXT_METHODS = ("startswith", "endswith", "lower", "upper", "strip", "split", "removeprefix", "removesuffix")
+_CONDITIONS: dict[type[nodes.Node], str] = {
+    nodes.CondExpr: "test",
+    nodes.Not: "node",
+    nodes.And: "left",
+    nodes.Or: "left",
+}
 
 
 def _bounded(size: int) -> None:
@@ -98,7 +104,7 @@ class Sandbox(SandboxedEnvironment):
     def __init__(self) -> None:
         super().__init__(optimized=False)
         self.globals.clear()
-        self.filters, self.tests = dict(_FILTERS), dict(_TESTS)
+        self.filters, self.tests = {**_FILTERS, "_condition": as_condition}, dict(_TESTS)
 
     def prepare(self, source: str) -> tuple[Callable[..., object], set[str]]:
         """The compiled expression, and the names that it reads."""
@@ -111,7 +117,9 @@ class Sandbox(SandboxedEnvironment):
             tree.set_lineno(1).set_environment(self)
             template = self.from_string(tree)
         except TemplateSyntaxError as failure:
-            raise TemplateProblem(f"invalid expression: {failure.message}") from None
+            reason = re.sub(r" at [0-9]+$", "", str(failure.message)).replace("'end of template'", "end")
+            hint = "the operators are `==`, `!=`, `<`, `>`, `in`, `and`, `or` and `not`"
+            raise TemplateProblem(f"invalid expression: {reason}", hint) from None
         except (RecursionError, SyntaxError, MemoryError, ValueError):
             raise TemplateProblem("this expression is nested too deeply", "split it over `vars`") from None
 
@@ -139,6 +147,11 @@ class Sandbox(SandboxedEnvironment):
         # Jinja's own `~` would print lists and None as Python does, and knows no size limit.
         for concat in list(tree.find_all(nodes.Concat)):
             concat.nodes = [nodes.Filter(nodes.List(concat.nodes), "join", [], [], None, None)]
+        for branch in list(tree.find_all(tuple(_CONDITIONS))):
+            field = _CONDITIONS[type(branch)]
+            setattr(branch, field, nodes.Filter(getattr(branch, field), "_condition", [], [], None, None))
+            if isinstance(branch, nodes.And):
+                branch.right = nodes.Filter(branch.right, "_condition", [], [], None, None)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         if isinstance(obj, Unset):
@@ -163,6 +176,8 @@ class Sandbox(SandboxedEnvironment):
 
     def getitem(self, obj: Any, argument: Any) -> Any:
         if isinstance(argument, int) and isinstance(obj, str | list | tuple):
+            if not -len(obj) <= argument < len(obj):
+                raise TemplateProblem(f"this has no item {argument}", "items count from 0")
             return obj[argument]
         return argument if isinstance(argument, Unset) else self.getattr(obj, as_text(argument))
 

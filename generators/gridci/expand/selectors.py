@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gridci.common.diagnostics import Location, Problems, Source, error
+from gridci.common.diagnostics import Location, Problems, Source, error, suggest
 from gridci.expand import patterns
 from gridci.expand.axes import Axes
 from gridci.expand.templates import Expression, Templates
+from gridci.expand.values import TemplateProblem, as_condition
 from gridci.plan import Cell
 from gridci.spec import matrices
 from gridci.spec.nodes import Scalar
+
+_COMPARED = re.compile(r"""(?<![\w.])(?<!\| )(\w+) *[=!]= *['"]([^'"]*)['"](?! *[.|~+])""")
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,10 @@ class Predicate:
         return self.expression.axes
 
     def matches(self, cell: Cell) -> bool:
-        return bool(self.templates.evaluate(self.expression, cell, self.at))
+        try:
+            return bool(as_condition(self.templates.evaluate(self.expression, cell, self.at)))
+        except TemplateProblem as problem:
+            raise error(problem.message, self.at, problem.hint) from None
 
 
 @dataclass(frozen=True)
@@ -82,6 +89,9 @@ class Selectors:
             raise error("a selector is judged when compiling", text.at, "for run time, use a job's `only`")
         if source.startswith("{{") and source.endswith("}}"):
             source = source[2:-2].strip()
+        for name, value in _COMPARED.findall(source):
+            if (axis := self.templates.axes.get(name)) and value not in axis.values():
+                self.problems.warn(f"`{name}` has no value `{value}`", text.at, suggest(value, axis))
         return Predicate(self.templates.expression(source, text.at), self.templates, text.at)
 
 
@@ -103,7 +113,7 @@ def from_arguments(arguments: Sequence[str], axes: Axes) -> Allowed:
     for line, argument in enumerate(arguments, 1):
         at = Location(source, line, 1, line, len(argument) + 1)
         name, equals, text = argument.partition("=")
-        if not equals:
+        if not equals or name.endswith(("<", ">", "!")):
             raise error("expected AXIS=PATTERN", at, "write it like `python=3.12` or 'python=>=3.11'")
         key, pattern = Scalar(name, at.find(name)), Scalar(text, at._replace(column=len(name) + 2))
         written[key] = (*written.get(key, ()), None if text == "null" else pattern)

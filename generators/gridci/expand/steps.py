@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 
-from gridci.common.diagnostics import Location, Problems, error, suggest
+from gridci.common.diagnostics import Location, Problems, closest, error, suggest
 from gridci.expand.runners import find_runner
 from gridci.expand.scope import Scope
 from gridci.plan import Build, Phase, Retry, Step
@@ -113,7 +113,8 @@ def _retry(retry: jobs.Retry, document: Document, scope: Scope) -> Retry:
         known = ["timeout", *document.failures]
         if text in known or (text.isascii() and text.isdecimal() and len(text) < 4 and 0 < int(text) < 256):
             return str(text)
-        hint = f"{suggest(text, known)}; exit codes from 1 to 255 work too, and classes go in `failures`"
+        hint = "write an exit code from 1 to 255, `timeout`, or a class of `failures`"
+        hint = suggest(text, known) if closest(text, known) else hint
         raise error(f"unknown reason to retry `{text}`", at, hint)
 
     if not retry.has("attempts"):

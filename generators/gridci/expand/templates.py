@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gridci.common import limits
-from gridci.common.diagnostics import Location, error, suggest
+from gridci.common.diagnostics import Location, Problems, error, suggest
 from gridci.expand.sandbox import Sandbox
 from gridci.expand.syntax import Tag, split_template
 from gridci.expand.values import AxisValue, Shell, TemplateProblem, Unset, Value, as_text
@@ -16,6 +16,8 @@ from gridci.plan import Cell, Hole, Text
 from gridci.spec.nodes import Mapping, Node, Scalar, Sequence
 
 _SHELL_SAFE = re.compile(r"[A-Za-z0-9_@%+=:,./-]*")
+_GITHUB_MATRIX = re.compile(r"\$\{\{ *matrix\.(\w+)")
+_QUOTED_TWICE = re.compile(r"""(?<![^\s=])(["'])\{\{[^{}]*\| *quote *\}\}\1(?!\S)""")
 _VAR = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")|(?<![\w.])vars\.(?=\w)""")
 
 
@@ -35,6 +37,14 @@ class Expression:
         return "_".join(self.names[:2]) or "value"
 
 
+def _locate(source: str, within: Location) -> Location:
+    """Looks for the braces too, since a script may well hold the same word elsewhere."""
+    for tag in (f"{{{{ {source} }}}}", f"{{{{{source}}}}}"):
+        if (found := within.find(tag)) is not within:
+            return found.find(source)
+    return within.find(source)
+
+
 class Templates:
     """Compiles each expression once, and evaluates it once for each combination of the axes it reads."""
 
@@ -50,7 +60,7 @@ class Templates:
 
     def expression(self, source: str, within: Location) -> Expression:
         if source not in self._expressions:
-            at = within.find(source)
+            at = _locate(source, within)
             limits.enforce(len(source), limits.EXPRESSION_CHARACTERS, "characters in an expression", at)
             # `vars.name` and `name` are the same thing.
             bare = source if "vars" in self.axes else _VAR.sub(lambda found: found[1] or "", source)
@@ -71,6 +81,22 @@ class Templates:
             ]
         return self._templates[text]
 
+    def check(self, node: Node, problems: Problems) -> None:
+        """Reports the faults that need no cell, so that they show even where no cell gets."""
+        if isinstance(node, Mapping | Sequence):
+            for item in node.values() if isinstance(node, Mapping) else node:
+                self.check(item, problems)
+        elif node and "{{" in node:
+            with problems.collecting():
+                self.parts(node)
+            for found in _GITHUB_MATRIX.finditer(node):
+                if found[1] in self.axes:
+                    message = "GitHub's `matrix` context does not hold the axes"
+                    problems.error(message, node.at.find(found[0]), f"write `{{{{ {found[1]} }}}}`")
+            if found_quotes := _QUOTED_TWICE.search(node):
+                hint = "remove the quotes around the braces"
+                problems.error("`| quote` adds its own quotes", node.at.find(found_quotes[0]), hint)
+
     def axes_in(self, node: Node) -> Iterator[str]:
         """The axes that the templates anywhere in `node` read."""
         if isinstance(node, Scalar):
@@ -87,9 +113,17 @@ class Templates:
             hint = suggest(name, [*self.axes, *self._variables], "declare it under `axes` or `vars`")
             if name == "matrix":
                 hint = "name the axis alone, without `matrix.`"
+            elif axis := next((axis for axis, values in self.axes.items() if name in values), None):
+                hint = f"that is a value; write `{axis} == '{name}'`, or select with `{{{axis}: {name}}}`"
+            elif name.lower() in ("yes", "no", "on", "off"):
+                hint = "write `true` or `false`"
             raise error(f"unknown name `{name}`", at.find(name), hint)
         if name in self._resolving:
-            raise error(f"`vars` go in a circle: {' -> '.join((*self._resolving, name))}", at.find(name))
+            circle = self._resolving[self._resolving.index(name) :]
+            start = circle.index(min(circle))  # the same error wherever the circle is entered
+            path = " -> ".join(circle[start:] + circle[: start + 1])
+            first = self._variables[circle[start]]
+            raise error(f"`vars` go in a circle: {path}", first.at if first else at)
         if name not in self._var_axes:
             limits.enforce(len(self._var_axes), limits.VARS, "vars", at)
             limits.enforce(len(self._resolving), limits.NESTING, "levels of vars", at)
@@ -109,9 +143,9 @@ class Templates:
             try:
                 expression.results[key] = expression.function(variables)
             except TemplateProblem as problem:
-                raise error(problem.message, at.find(expression.source), problem.hint) from None
+                raise error(problem.message, _locate(expression.source, at), problem.hint) from None
             except Exception as failure:  # whatever Python makes of the user's operands
-                raise error(f"this expression fails: {failure}", at.find(expression.source)) from None
+                raise error(f"this expression fails: {failure}", _locate(expression.source, at)) from None
         return expression.results[key]
 
     def _lookup(self, name: str, cell: Cell, dropped: Collection[str]) -> object:
@@ -164,15 +198,15 @@ class Templates:
         try:
             printed = as_text(value)
         except TemplateProblem as problem:
-            raise error(problem.message, at.find(part.source), problem.hint) from None
+            raise error(problem.message, _locate(part.source, at), problem.hint) from None
         if re.search("[\x00\ud800-\udfff]", printed):
-            raise error("this prints a character that no shell can pass on", at.find(part.source))
+            raise error("this prints a character that no shell can pass on", _locate(part.source, at))
         # A literal such as `{{ '{{' }}` is the author's own shell code.
         if shell and part.names and not isinstance(value, Shell) and not _SHELL_SAFE.fullmatch(printed):
             hint = (
                 f"it prints {printed[:60]!r}: add `| quote` for one word of text, or `| raw` for shell code"
             )
             raise error(
-                "this value has characters that the shell would interpret", at.find(part.source), hint
+                "this value has characters that the shell would interpret", _locate(part.source, at), hint
             )
         return str.__str__(printed)

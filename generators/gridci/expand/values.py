@@ -33,7 +33,7 @@ def within(version: Version | None, compare: Comparison, bound: Version) -> bool
 
 
 class Value(str):
-    """Text from the file. It is ordered as a version, and equal to the number that it spells."""
+    """Text from the file. It is ordered as a version, and equal to the number or boolean that it spells."""
 
     @cached_property
     def version(self) -> Version | None:
@@ -60,7 +60,11 @@ class Value(str):
         return self._compare(operator.ge, other)
 
     def __eq__(self, other: object) -> bool:
-        return str.__eq__(self, str(other) if type(other) is int else other) is True
+        return str.__eq__(self, as_text(other) if isinstance(other, int) else other) is True
+
+    def __contains__(self, item: object) -> bool:
+        """A lone item may stand for a list, so `17 in cxx.stds` must work on it too."""
+        return super().__contains__(item) if isinstance(item, str) else self == item
 
     def __ne__(self, other: object) -> bool:
         return not self == other
@@ -104,6 +108,14 @@ class Unset(Undefined):
     __hash__ = Undefined.__hash__
     __lt__ = __le__ = __gt__ = __ge__ = _never  # type: ignore[assignment]
     __str__ = __call__ = __add__ = __radd__ = __int__ = refuse
+
+
+def as_condition(value: object) -> object:
+    """Any text counts as true, which nobody expects of `no`."""
+    if isinstance(value, Value) and value.lower() in ("false", "no", "off", "0"):
+        hint = f"compare it, as in `!= '{value}'`; in an attribute or var, unquoted `false` is a boolean"
+        raise TemplateProblem(f"`{value}` is text here, so it would count as true", hint)
+    return value
 
 
 def as_text(value: object) -> str:

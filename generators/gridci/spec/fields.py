@@ -48,7 +48,7 @@ def expect(node: Node, kind: type[T], wanted: str, hint: str | None = None) -> T
 
 
 def expect_text(node: Node) -> Scalar:
-    return expect(node, Scalar, "text", "if this is meant as text, put it in quotes")
+    return expect(node, Scalar, "text", "put it in quotes, or write several lines as a `|` block")
 
 
 def template(check: scalars.Check, schema: dict[str, Any] = TEXT) -> GetPydanticSchema:
@@ -128,7 +128,8 @@ def as_list(node: Node) -> list[Node]:
 
 
 def _as_table(node: Node) -> dict[Scalar, Node]:
-    return {name: value for name, value in expect(node, Mapping, "a mapping").items() if value is not None}
+    table = expect(node, Mapping, "a mapping", "write each entry as `name: value`, with no dash before it")
+    return {name: value for name, value in table.items() if value is not None}
 
 
 def _one_or_many(source: Any, handler: Any) -> dict[str, Any]:
@@ -204,9 +205,8 @@ def _check_keys(model: type[Model], written: Mapping, problems: Problems) -> Non
     known = _keys(model)
     unknown = [name for name in written if name not in known]
     for name in unknown:
-        hint = slips.foreign_key_hint(name) or suggest(name, known)
-        if written[name] is None and written.at.text[written.at.column - 1 :].startswith("{"):
-            hint = "inside `{...}` a comma ends the value: put the whole value in quotes"
+        hint = slips.misplaced_key_hint(model.noun, name) or slips.foreign_key_hint(name)
+        hint = hint or suggest(name, known)
         problems.error(f"unknown key `{name}` in {model.noun}", name.at, hint)
     misspelt = {closest(name, known) for name in unknown}
     for wanted, required in known.items():

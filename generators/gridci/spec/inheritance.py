@@ -38,7 +38,8 @@ class JobDefinition:
             if name in Job.model_fields and name not in allowed:
                 raise error(f"an override cannot change `{name}`", name.at, "set it on the job itself")
         self.conditions.append(parse_selector(when))
-        self._changes.append(with_items(override, {k: v for k, v in override.items() if k != "when"}))
+        changes = with_items(override, {k: v for k, v in override.items() if k != "when"})
+        self._changes.append(_with_lists(changes))
         self.form((len(self._changes) - 1,))  # shows its errors even if no cell matches
 
     def form(self, overrides: tuple[int, ...]) -> Job:
@@ -52,12 +53,12 @@ class JobDefinition:
 
 
 def define_jobs(document: Document, problems: Problems) -> dict[str, JobDefinition]:
-    written: dict[str, Mapping] = {str(name): node for name, node in document.jobs.items()}
+    written: dict[str, Mapping] = {str(name): _with_lists(node) for name, node in document.jobs.items()}
     lineages: dict[str, list[str]] = {}
     definitions: dict[str, JobDefinition] = {}
     for name, node in document.jobs.items():
         with problems.collecting():
-            layers = [written[ancestor] for ancestor in _lineage(name, written, lineages, ())]
+            layers = [written[ancestor] for ancestor in _lineage(name, written, lineages, (), problems)]
             start = mapping(node.at, defaults=document.defaults.node if document.defaults else None)
             merged = merge(start, *layers)
             definition = JobDefinition(name, merged, problems)
@@ -66,19 +67,34 @@ def define_jobs(document: Document, problems: Problems) -> dict[str, JobDefiniti
     return definitions
 
 
+def _with_lists(job: Mapping) -> Mapping:
+    """A lone step or override is a list of one, so it replaces the inherited list instead of merging."""
+    lists: dict[Scalar, Node] = {}
+    for name, value in job.items():
+        if name in (*PHASES, "overrides") and isinstance(value, Mapping):
+            lists[name] = items = Sequence([value])
+            items.at = value.at
+    return with_items(job, {**job, **lists})
+
+
 def _lineage(
-    name: Scalar, jobs: dict[str, Mapping], known: dict[str, list[str]], path: tuple[str, ...]
+    name: Scalar,
+    jobs: dict[str, Mapping],
+    known: dict[str, list[str]],
+    path: tuple[str, ...],
+    problems: Problems,
 ) -> list[str]:
     """The job's ancestors and then itself, each at the last place where it applies."""
     if name not in jobs:
-        raise error(f"unknown job `{name}`", name.at, suggest(name, jobs))
+        problems.error(f"unknown job `{name}`", name.at, suggest(name, jobs))
+        return []
     if name in path:
-        raise error(f"`extends` goes in a circle: {' -> '.join((*path, name))}", name.at)
+        problems.error(f"`extends` goes in a circle: {' -> '.join((*path, name))}", name.at)
+        return []
     limits.enforce(len(path), limits.NESTING, "levels of `extends`", name.at)
     if name not in known:
-        line = [
-            each for parent in _parents(jobs[name]) for each in _lineage(parent, jobs, known, (*path, name))
-        ]
+        lines = (_lineage(parent, jobs, known, (*path, name), problems) for parent in _parents(jobs[name]))
+        line = [each for ancestors in lines for each in ancestors]
         known[name] = [*reversed(dict.fromkeys(reversed(line))), name]
         limits.enforce(len(known[name]), limits.NESTING, "jobs to extend", name.at)
     return known[name]

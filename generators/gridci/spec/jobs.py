@@ -131,6 +131,12 @@ class Step(Targeted, Defaults):
     runner: Line | None = key("A Kubernetes runner that this step runs on.", "tpu")
     image: Line | None = key("The image of the step's Kubernetes Job.", "python:3.12")
 
+    @classmethod
+    def expand_shorthand(cls, node: Node) -> Node:
+        if isinstance(node, Scalar):
+            raise error("a step needs `name` and `run`", node.at, "write it like `{name: Unit, run: pytest}`")
+        return node
+
 
 class Checkout(Model):
     noun = "`checkout`"

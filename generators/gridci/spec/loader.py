@@ -9,6 +9,7 @@ from pathlib import Path
 from gridci.common import limits
 from gridci.common.diagnostics import Diagnostic, Location, Problems, error
 from gridci.repo import Repo, WorkTree, git_top, real
+from gridci.spec import slips
 from gridci.spec.document import Document, check_version
 from gridci.spec.fields import as_list, expect, expect_text, validate
 from gridci.spec.inheritance import JobDefinition, define_jobs
@@ -38,12 +39,30 @@ def load_spec(path: Path, repo: Repo, problems: Problems) -> Spec:
         repo = WorkTree(root)
     includes = _Includes(repo, reader, problems)
     includes.add(path, main, ())
+    if includes.unread:  # whatever it defines would be reported as missing
+        problems.stop_on_errors()
     node = with_items(main, includes.combined)
     document = validate(Document, node, problems)
-    if document is None or includes.unread or _lost_names(document):
+    is_blank = _report_blanks(node, problems)
+    jobs = define_jobs(document, problems) if document else {}
+    if document is None or is_blank or _lost_names(document):
         problems.stop_on_errors()
     assert document is not None
-    return Spec(path, root, repo, tuple(includes.files), document, define_jobs(document, problems))
+    return Spec(path, root, repo, tuple(includes.files), document, jobs)
+
+
+def _report_blanks(document: Mapping, problems: Problems) -> bool:
+    """A job whose body slipped out of its indentation would otherwise vanish without a word."""
+    blanks = [
+        name
+        for section in ("axes", "matrices", "runners", "jobs", "workflows")
+        if isinstance(written := document.lookup(section), Mapping)
+        for name, value in written.items()
+        if value is None and slips.left_blank(name)
+    ]
+    for name in blanks:
+        problems.error(f"`{name}` is empty", name.at, "indent its content below it, or remove it")
+    return bool(blanks)
 
 
 def _lost_names(document: Document) -> bool:

@@ -10,7 +10,7 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import YAMLError
 
 from gridci.common import limits
-from gridci.common.diagnostics import Diagnostic, Location, Problems, Source, error, suggest
+from gridci.common.diagnostics import Diagnostic, Location, Problems, Source, closest, error
 from gridci.spec import slips
 from gridci.spec.nodes import Mapping, Node, Scalar, Sequence, describe
 
@@ -48,6 +48,7 @@ class _Document:
         self.reader, self.source, self.stream, self.problems = reader, source, stream, problems
         self.anchors: dict[str, tuple[Node, int, int, int]] = {}
         self.deepest = 0
+        self.closed: Any = None  # where the latest list or mapping ended
 
     def read(self) -> Node:
         root: Node = None
@@ -72,21 +73,32 @@ class _Document:
             self.problems.add(slips.unquoted_tag(at))
         node: Node
         if isinstance(event, events.ScalarEvent):
-            node = self.scalar(event.value, at, plain=not event.style and not tag)
+            text = event.value or (self.swallowed(at) if event.style == ">" or tag else "")
+            node = self.scalar(text, at, plain=not event.style and not tag)
         elif isinstance(event, events.SequenceStartEvent):
             node = Sequence(self.node(item, depth + 1) for item in self.until(events.SequenceEndEvent))
             node.at = at
         else:
             node = self.mapping(at, depth)
+        if getattr(event, "flow_style", False) and node is not None:
+            node.at = at._replace(end_line=self.closed.line + 1, end_column=self.closed.column + 1)
         if event.anchor:
             sizes = self.reader.nodes - nodes, self.reader.characters - characters, self.deepest - depth
             self.anchors[event.anchor] = (node, *sizes)
         self.deepest = max(self.deepest, outer_deepest)
         return node
 
-    def until(self, end: type) -> Iterator[Any]:
+    def until(self, end: type[Any]) -> Iterator[Any]:
         while not isinstance(event := next(self.stream), end):
             yield event
+        self.closed = event.end_mark
+
+    def swallowed(self, at: Location) -> str:
+        """The unquoted `!cpu` or `>8` that YAML took for a tag or a block's header, and left empty."""
+        found = re.match(r"![^!\s,\]}]+|>[0-9]", at.text[at.column - 1 :])
+        if found and found[0].startswith(">"):
+            self.problems.error("a value that starts with `>` needs quotes", at, f'write "{found[0]}"')
+        return found[0] if found else ""
 
     def spend(self, nodes: int, characters: int, depth: int, at: Location) -> None:
         reader = self.reader
@@ -101,8 +113,9 @@ class _Document:
 
     def alias(self, name: str, at: Location, depth: int) -> Node:
         if name not in self.anchors:
-            hint = suggest(name, self.anchors, "") if self.anchors else "an anchor must end before its alias"
-            raise error(f"unknown anchor `{name}`", at, f'{hint}; if this is a pattern, quote it: "*{name}"')
+            match = closest(name, self.anchors)
+            hint = f"a value that starts with `*` needs quotes; an alias needs an earlier `&{name}`"
+            raise error(f"unknown anchor `{name}`", at, f"did you mean `{match}`?" if match else hint)
         node, nodes, characters, height = self.anchors[name]
         self.spend(nodes, characters, depth + height, at)
         return node
@@ -122,11 +135,16 @@ class _Document:
     def mapping(self, at: Location, depth: int) -> Mapping:
         own: dict[Scalar, Node] = {}
         keys: dict[str, Scalar] = {}
+        previous: Node = None
         for event in self.until(events.MappingEndEvent):
             key = self.node(event, depth + 1)
             value = self.node(next(self.stream), depth + 1)
             if not isinstance(key, Scalar):
                 raise slips.odd_key(key, at)
+            if value is None and (slip := slips.cut_by_comma(previous, key)):
+                self.problems.add(slip)
+                continue
+            previous = value
             if first := keys.get(key):
                 related = (("first written here", first.at),)
                 self.problems.add(Diagnostic(f"duplicate key `{key}`", key.at, "keep one", related=related))

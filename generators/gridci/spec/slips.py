@@ -3,7 +3,7 @@
 import re
 
 from gridci.common.diagnostics import Diagnostic, InputError, Location, Source, error
-from gridci.spec.nodes import Mapping, Node, describe
+from gridci.spec.nodes import Mapping, Node, Scalar, describe
 
 _FOREIGN_KEYS = {
     "runs-on": "write `runner: NAME`; `linux`, `macos` and `windows` are built in, others go in `runners`",
@@ -18,6 +18,15 @@ _FOREIGN_KEYS = {
     "permissions": "write `github: {permissions: ...}`",
     "workflow_dispatch": "write `manual`",
     "script": "write a step: `{name: ..., run: ...}`",
+}
+_MISPLACED_KEYS = {
+    ("the matrix file", "on"): "triggers go in `workflows`, as in `workflows: {ci: {on: push}}`",
+    ("the matrix file", "env"): "set `env` on a job, and share it with `extends`",
+    ("a job", "run"): "commands go in steps: `steps: [{name: ..., run: ...}]`",
+    ("a job", "retry"): "set it on a step, or on all of them with `defaults: {retry: ...}`",
+    ("a job", "dir"): "set it on a step, or on all of them with `defaults: {dir: ...}`",
+    ("a step", "shell"): "every `run` is a shell script; call another interpreter from it",
+    ("a matrix", "include"): "write `rows`",
 }
 _UNQUOTED = (
     (
@@ -35,10 +44,32 @@ def foreign_key_hint(key: str) -> str | None:
     return _FOREIGN_KEYS.get(key)
 
 
+def misplaced_key_hint(noun: str, key: str) -> str | None:
+    return _MISPLACED_KEYS.get((noun, key))
+
+
+def cut_by_comma(value: Node, next_key: Scalar) -> Diagnostic | None:
+    """YAML reads `{DEVICES: 0,1}` as the value `0` and a key `1`."""
+    if not isinstance(value, Scalar) or not value.plain:
+        return None
+    last = next_key.at
+    if last.end_line != last.line or last.text[last.end_column - 1 :].lstrip().startswith(":"):
+        return None
+    at = value.at._replace(end_line=last.end_line, end_column=last.end_column)
+    hint = "put the whole value in quotes, or a list in brackets"
+    return Diagnostic("inside `{...}` a comma ends the value", at, hint)
+
+
+def left_blank(key: Scalar) -> bool:
+    """Whether a key with no value lacks even the `null` that would say so on purpose."""
+    return not re.match(r"\s*:\s*(null|~|\*)", key.at.text[key.at.end_column - 1 :])
+
+
 def unquoted_tag(at: Location) -> Diagnostic:
     found = re.search(r"![^\s,\]}]*", at.text[at.column - 1 :])
     word = found[0] if found else "!"
-    return Diagnostic("a value that starts with `!` needs quotes", at.find(word), f'write "{word}"')
+    hint = "put the whole value in quotes" if word == "!" else f'write "{word}"'
+    return Diagnostic("a value that starts with `!` needs quotes", at.find(word), hint)
 
 
 def odd_key(key: Node, at: Location) -> InputError:
@@ -55,12 +86,20 @@ def explain_syntax(source: Source, failure: Exception) -> InputError:
     if "\t" in at.text[: column + 1] or at.text.lstrip(" ").startswith("\t"):
         whole_line = Location(source, line, 1, line, len(at.text) + 1)
         return error("YAML does not allow a tab here", whole_line.find("\t"), "indent with spaces")
-    if found := _unquoted(source, line, column):
+    if found := _pasted(source, line) or _unquoted(source, line, column):
         return found
     problem = getattr(failure, "problem", None) or "this is not YAML"
     if "mapping values are not allowed" in problem:
         hint = "check the indentation; text that holds `: ` needs quotes or a `|` block"
         return error("unexpected `:`", at, hint)
+    if "unknown escape character" in problem:
+        hint = "use single quotes, or double the backslash"
+        return error("in double quotes, a backslash starts an escape", at._replace(column=column - 1), hint)
+    if "expected <block" in problem:
+        if not at.text[: column - 1].strip():
+            return error("this line does not fit the lines above it", at, "check its indentation")
+        hint = "a value that starts with a quote or a bracket must end with it; use a `|` block"
+        return error("unexpected text after the end of a value", at, hint)
     context, opened = getattr(failure, "context", None), getattr(failure, "context_mark", None)
     related: tuple[tuple[str, Location], ...] = ()
     if context and opened and opened.line + 1 != line:
@@ -68,6 +107,17 @@ def explain_syntax(source: Source, failure: Exception) -> InputError:
         related = ((context, Location(source, *start, start[0], start[1] + 1)),)
     hint = "check the indentation, and that every quote and bracket is closed"
     return InputError(Diagnostic(f"invalid YAML: {problem}", at, hint, related=related))
+
+
+def _pasted(source: Source, line: int) -> InputError | None:
+    """What a copy from a web page brings along. The parser may notice it only on the next line."""
+    for number, text in enumerate(source.lines[max(0, line - 2) : line], max(1, line - 1)):
+        at = Location(source, number, 1, number, len(text) + 1)
+        if text.startswith("```"):
+            return error("this is a Markdown fence, not YAML", at, "delete it, and the one that matches it")
+        if re.search(r"(^ *|[:-])\xa0", text):
+            return error("this is a no-break space", at.find("\xa0"), "replace it with an ordinary space")
+    return None
 
 
 def _unquoted(source: Source, line: int, column: int) -> InputError | None:
