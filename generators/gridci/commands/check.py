@@ -18,32 +18,44 @@ _STATES = {"foreign": "not ours"}
 
 
 @click.command("check", epilog=options.examples("check", "check ci/gridci.yaml --out preview"))
-@options.matrix_file
+@options.matrix_files
 @options.out
-def command(file: Path | None, out: Path | None) -> None:
+@options.every
+def command(named: tuple[Path, ...], out: Path | None, every: bool) -> None:
     """Fail if a generated file is stale. Writes nothing."""
+    from gridci import discovery
+
+    fresh = [_is_fresh(file, out) for file in discovery.matrix_files(named, every)]
+    if not all(fresh):
+        sys.exit(STALE)
+    click.echo("everything is up to date")
+
+
+def _is_fresh(file: Path | None, out: Path | None) -> bool:
     from gridci import project
     from gridci.commands import console
     from gridci.common.diagnostics import Diagnostic
     from gridci.common.names import counted
+    from gridci.pins.drift import only_pins_differ
     from gridci.repo import display
 
     changes = project.load(file).changes(out)
     if not changes:
-        console.echo("everything is up to date")
-        return
+        return True
     words = ["gridci", "generate", *([str(file)] if file else []), *(["--out", str(out)] if out else [])]
     fix = shlex.join(words + (["--force"] if any(change.kind == "foreign" for change in changes) else []))
+    if only_pins_differ(changes):
+        fix = f"{fix} --adopt-pins (only action pins differ; without the flag, the matrix's pins win)"
     diffs = 0
     for change in changes:
         state, path = _STATES.get(change.kind, change.kind), display(change.path)
         console.echo(f"{console.styled(state + ':', fg='yellow', bold=True)} {console.printable(path)}")
-        console.annotate(Diagnostic(f"this generated file is stale ({state})", hint=f"run `{fix}`"), path)
+        console.annotate(Diagnostic(f"this generated file is stale ({state})", hint=f"run: {fix}"), path)
         if change.kind == "changed" and (diffs := diffs + 1) <= _MOST_DIFFS:
             for line in _short_diff(change.old, change.new):
                 console.echo("  " + console.styled(line[:200], fg={"+": "green", "-": "red"}.get(line[0])))
     console.echo(f"{counted(len(changes), 'file')} out of date; to fix, run: {console.printable(fix)}")
-    sys.exit(STALE)
+    return False
 
 
 def _short_diff(old: str, new: str) -> list[str]:

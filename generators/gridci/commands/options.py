@@ -5,6 +5,10 @@ from pathlib import Path
 import click
 
 matrix_file = click.argument("file", required=False, type=click.Path(path_type=Path))
+matrix_files = click.argument("named", nargs=-1, metavar="[FILE]...", type=click.Path(path_type=Path))
+every = click.option(
+    "--all", "every", is_flag=True, help="With no FILE: every matrix file in the repository."
+)
 out = click.option(
     "--out",
     type=click.Path(path_type=Path, file_okay=False),

@@ -19,6 +19,9 @@ class Actions:
         lines = Path(__file__).with_name("pins.txt").read_text(encoding="utf-8").splitlines()
         self._pins = dict(line.split("@") for line in lines) | dict(pins)
 
+    def ref_of(self, action: str) -> str:
+        return self._pins.get(action, "").partition("#")[0].strip()
+
     def pinned(self, step: dict[str, Any]) -> dict[str, Any]:
         """A step that names an action without a version gets the pinned one."""
         action = step.get("uses")
