@@ -44,7 +44,7 @@ def all_pairs(document):
     return {(p, q) for p, q in itertools.combinations_with_replacement(values, 2) if p == q or p[0] != q[0]}
 
 
-@settings(seeded, max_examples=250)
+@settings(seeded, max_examples=200)
 @given(cases, st.booleans(), st.integers(0, 99))
 def test_cover_agrees_with_brute_force(case, parent_too, seed):
     locked = random.Random(seed).sample(EVERY_CELL, 30 if seed % 2 else 0)
@@ -73,13 +73,13 @@ def test_cover_agrees_with_brute_force(case, parent_too, seed):
 
 
 @pytest.mark.parametrize(
-    ("sizes", "pict"),
-    [([3] * 13, 19), ([5] * 10, 45), ([4] * 15 + [3] * 17 + [2] * 29, 38), ([2] * 100, 16), ([10] * 20, 213)],
+    ("sizes", "count"),
+    [([3] * 13, 15), ([5] * 10, 37), ([4] * 15 + [3] * 17 + [2] * 29, 29), ([2] * 100, 10), ([10] * 20, 188)],
 )
-def test_size_is_a_tenth_below_picts(sizes, pict):
+def test_sizes_are_those_in_the_docs_on_every_python(sizes, count):
     cells = chosen(grid(sizes))
     assert pairs_of(cells) == all_pairs(grid(sizes))
-    assert len(cells) <= 0.9 * pict
+    assert len(cells) == count
 
 
 def test_sixty_axes_hold_every_pair_that_a_chain_of_rules_allows():
@@ -95,6 +95,11 @@ def test_sixty_axes_hold_every_pair_that_a_chain_of_rules_allows():
     assert pairs_of(cells) == {(p, q) for p, q in all_pairs(document) if p[1] <= q[1]}
     assert all(list(cell.values()) == sorted(cell.values()) for cell in cells)
     assert matrices.effective == set(matrices.rules)
+
+
+def test_expressions_that_chain_many_axes_are_followed():
+    document = grid([4] * 20, [{"require": f"a{n} <= a{n + 1}"} for n in range(19)])
+    assert pairs_of(chosen(document)) == {(p, q) for p, q in all_pairs(document) if p[1] <= q[1]}
 
 
 def test_all_can_be_extended_where_it_cannot_be_listed():

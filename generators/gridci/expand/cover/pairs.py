@@ -42,20 +42,20 @@ def _refuse_too_many(spaces: Sequence[Space], numbering: Numbering, at: Location
 def _add_pairs(space: Space, numbering: Numbering, possible: list[int], budget: Budget) -> None:
     narrowing = Narrowing(space, numbering, budget)
     candidates = members(space.values & ~numbering.unset)
-    ruled_out = {value: narrowing.ruled_out_by(value) for value in candidates}
+    space.ruled_out = {value: narrowing.ruled_out_by(value) for value in candidates}
     examples = {
         value: cell
         for value in candidates
-        if (cell := space.changed(space.example, [value], budget, ruled_out[value])) is not None
+        if (cell := space.changed(space.example, [value], budget)) is not None
     }
     values = sum(1 << value for value in examples)
     for value, cell in examples.items():
-        others = values & ~numbering.axis_of[value] & ~ruled_out[value]
+        others = values & ~numbering.axis_of[value] & ~space.ruled_out[value]
         # A value that no clause minds can be put into any valid cell.
         possible[value] |= 1 << value | (others & ~space.risky if space.risky >> value & 1 else others)
         for other in members((others & ~possible[value]) >> value << value):
             if not possible[value] >> other & 1:
-                found = space.changed(cell, (value, other), budget, ruled_out[value] | ruled_out[other])
+                found = space.changed(cell, (value, other), budget)
                 if found is not None:
                     for each in members(found & values):
                         possible[each] |= found & values

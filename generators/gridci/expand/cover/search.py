@@ -17,7 +17,7 @@ _WORK = 1_600_000
 _PATIENCE_PER_PAIR = 400  # the work to spend on one size, for each pair to cover
 _MOVE_STEPS = 150  # for the solver to make one move valid; a harder move is passed over
 _SPACES_TRIED = 8
-_TABU_MOVES = 3
+_TABU_MOVES = 2
 
 
 def cells_for(wanted: Sequence[int], spaces: Sequence[Space], numbering: Numbering) -> list[int]:

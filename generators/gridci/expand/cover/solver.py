@@ -76,6 +76,7 @@ class Space:
         self.example = sum((own := values & axis) & -own for axis in numbering.axes.values())
         self.clauses: list[Clause] = []
         self.risky = 0  # the values that can make a valid cell invalid
+        self.ruled_out: dict[int, int] = {}  # for a value, others that are known never to go with it
         self.blamed: dict[Rule, None] = {}
         self._watching: dict[int, list[Clause]] = {}
 
@@ -100,7 +101,7 @@ class Space:
         allowed, moved = self.values & ~frozen, cell
         for value in wanted:
             others = ~self._axis_of[value]
-            allowed &= others | 1 << value
+            allowed &= (others | 1 << value) & ~self.ruled_out.get(value, 0)
             moved = moved & others | 1 << value
         start = self._within(moved, allowed, cell)
         if start is None or not start & ~cell & self.risky:
@@ -112,7 +113,7 @@ class Space:
         allowed = self.values
         for value in wanted:
             others = ~self._axis_of[value]
-            allowed &= others | 1 << value
+            allowed &= (others | 1 << value) & ~self.ruled_out.get(value, 0)
             cell = cell & others | 1 << value
         moved = self._within(cell, allowed, self.example)
         if moved is None or not self.clauses:
