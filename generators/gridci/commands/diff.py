@@ -1,0 +1,42 @@
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+
+import click
+
+from gridci.commands import options
+from gridci.commands.boundary import STALE
+
+
+@click.command(
+    "diff", epilog=options.examples("diff --base HEAD", "diff --base origin/main... --format markdown")
+)
+@options.matrix_file
+@click.option(
+    "--base",
+    required=True,
+    metavar="REV_OR_FILE",
+    help="A git revision, or another matrix file. `REV...` is the commit where HEAD left REV.",
+)
+@click.option(
+    "--format", "style", type=click.Choice(["text", "markdown", "json"]), default="text", show_default=True
+)
+@click.option("--exit-code", is_flag=True, help="Exit with 1 if anything differs.")
+def command(file: Path | None, base: str, style: str, exit_code: bool) -> None:
+    """Show what a change does to coverage, jobs and cost."""
+    from gridci import project
+    from gridci.base import load_base
+    from gridci.commands import console
+    from gridci.common.diagnostics import Diagnostic
+    from gridci.review.diff import as_json, as_markdown, as_text, diff
+
+    loaded = project.load(file)
+    before = load_base(base, loaded.spec.path)
+    if before is None:
+        note = f"`{console.printable(base)}` has no such matrix file, so everything is new"
+        console.report([Diagnostic(note, severity="note")])
+    found = diff(before, loaded.plan)
+    click.echo({"text": as_text, "markdown": as_markdown, "json": as_json}[style](found), nl=False)
+    if exit_code and not found.empty:
+        sys.exit(STALE)
