@@ -1,0 +1,40 @@
+// The filter: `axis=pattern` terms as in --select, and words to find in names.
+
+function parseFilter(text) {
+  const allowed = new Map(); // the values that each axis, by its position, may have
+  const words = [];
+  for (const written of text.match(/(?:[^\s"]|"[^"]*"?)+/g) ?? []) {
+    const term = written.replaceAll('"', "");
+    const axis = data.axes.findIndex(({ name }) => term.startsWith(`${name}=`));
+    if (axis < 0) {
+      words.push(term.toLowerCase());
+      continue;
+    }
+    const pattern = term.slice(data.axes[axis].name.length + 1);
+    if (pattern) allowed.set(axis, new Set([...(allowed.get(axis) ?? []), ...valuesMatching(axis, pattern)]));
+  }
+  return { allowed, words };
+}
+
+function valuesMatching(axis, pattern) {
+  if (pattern === "null") return [null];
+  const source = pattern.replace(/[\\^$.+()[\]{}|]/g, "\\$&").replaceAll("?", ".").replace(/\*+/g, ".*");
+  const glob = new RegExp(`^${source}$`);
+  return data.axes[axis].values
+    .filter(([value, aliases]) => [value, ...aliases].some((name) => glob.test(name)))
+    .map(([value]) => value);
+}
+
+// A word that a run's own names lack keeps only those of its tests that have the word.
+function applyFilter(runs, { allowed, words }) {
+  const testNames = data.tests.map((name) => name.toLowerCase());
+  return runs.flatMap((run) => {
+    const cell = data.cells[run.cell];
+    if (![...allowed].every(([axis, values]) => values.has(cell[axis]))) return [];
+    const own = [run.id, run.job, run.runner, ...cell].join("\n").toLowerCase();
+    const wanted = words.filter((word) => !own.includes(word));
+    if (!wanted.length) return [run];
+    const tests = run.tests.filter((test) => wanted.every((word) => testNames[test].includes(word)));
+    return tests.length ? [{ ...run, tests }] : [];
+  });
+}

@@ -1,0 +1,96 @@
+"""Drives one page of a headless Chromium through the DevTools protocol, over a pipe."""
+
+import json
+import os
+import select
+import signal
+import subprocess
+from contextlib import contextmanager, suppress
+
+_FLAGS = (
+    *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"),
+    *("--disable-component-update", "--disable-sync", "--disable-dev-shm-usage", "--remote-debugging-pipe"),
+)
+_PATIENCE = 120  # seconds without a message, after which Chromium has hung
+
+
+@contextmanager
+def chromium(program, profile):
+    flags = [*_FLAGS, f"--user-data-dir={profile}", *(["--no-sandbox"] if os.geteuid() == 0 else [])]
+    # Chromium reads commands from descriptor 3, and answers on 4.
+    command = ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "sh", program, *flags]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    with subprocess.Popen(command, **pipes, start_new_session=True) as process:
+        try:
+            yield Page(process)
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+class Page:
+    def __init__(self, process):
+        self._process, self._buffer, self._last_id, self._session = process, b"", 0, {}
+        self.events = []
+        target = self.call("Target.createTarget", url="about:blank")
+        self._session = self.call("Target.attachToTarget", flatten=True, **target)
+        for domain in ("Page", "Runtime", "Log", "Network"):
+            self.call(f"{domain}.enable")
+
+    def call(self, method, **params):
+        self._last_id += 1
+        message = {"id": self._last_id, "method": method, "params": params, **self._session}
+        self._process.stdin.write(json.dumps(message).encode() + b"\0")
+        while (reply := self._receive()).get("id") != self._last_id:
+            pass
+        assert "error" not in reply, reply
+        return reply["result"]
+
+    def _receive(self):
+        while b"\0" not in self._buffer:
+            assert select.select([self._process.stdout], [], [], _PATIENCE)[0], "Chromium does not answer"
+            chunk = self._process.stdout.read(1 << 16)
+            assert chunk, "Chromium has exited"
+            self._buffer += chunk
+        text, _, self._buffer = self._buffer.partition(b"\0")
+        message = json.loads(text)
+        if "method" in message:
+            self.events.append(message)
+        return message
+
+    def seen(self, *methods):
+        """The parameters of these events, since the page was opened."""
+        return [event["params"] for event in self.events if event["method"] in methods]
+
+    def open(self, path):
+        self.events.clear()
+        loader = self.call("Page.navigate", url=path.as_uri())["loaderId"]
+        self.call("Page.setLifecycleEventsEnabled", enabled=True)
+        while not any(
+            (e["name"], e["loaderId"]) == ("load", loader) for e in self.seen("Page.lifecycleEvent")
+        ):
+            self._receive()
+
+    def evaluate(self, expression):
+        result = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
+        assert "exceptionDetails" not in result, result
+        return result["result"].get("value")
+
+    def each(self, selector, expression="node.textContent"):
+        return self.evaluate(
+            f"[...document.querySelectorAll({json.dumps(selector)})].map(node => {expression})"
+        )
+
+    def fill(self, selector, text):
+        self.each(selector, "(node.focus(), node.select())")
+        self.call("Input.insertText", text=text)
+
+    def choose(self, selector, value):
+        self.each(selector, f"(node.value = {json.dumps(value)}, node.dispatchEvent(new Event('change')))")
+
+    def press(self, key):
+        self.call("Input.dispatchKeyEvent", type="keyDown", key=key, text="\r" if key == "Enter" else key)
+        self.call("Input.dispatchKeyEvent", type="keyUp", key=key)
+
+    def prefer(self, scheme):
+        self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
