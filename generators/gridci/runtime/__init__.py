@@ -5,15 +5,26 @@ from collections.abc import Iterable
 from pathlib import Path
 
 _FOLDER = Path(__file__).parent
+# step.sh computes these scripts' names, so that each is emitted only where a step has its option.
+_BACKENDS = {"in": "container.sh", "kubernetes": "kubernetes.sh"}
 
 
 def scripts_for(callers: Iterable[str], folder: str) -> dict[str, str]:
     """By file name, each script that these texts call in `folder`, and all that those use in turn."""
-    known = {path.name for path in _FOLDER.glob("*.sh")}
-    wanted = [name for text in callers for name in set(re.findall(rf"{re.escape(folder)}/(\w+\.sh)", text))]
+    known = {path.name for path in _FOLDER.iterdir() if path.suffix in (".sh", ".awk")}
+    wanted = [name for text in callers for name in _called(text, folder)]
     scripts: dict[str, str] = {}
     while wanted:
         if (name := wanted.pop()) in known and name not in scripts:
             scripts[name] = (_FOLDER / name).read_text(encoding="utf-8")
-            wanted += re.findall(r"/(\w+\.sh)", scripts[name])
+            wanted += re.findall(r"/(\w+\.(?:sh|awk))", scripts[name])
     return dict(sorted(scripts.items()))
+
+
+def _called(text: str, folder: str) -> set[str]:
+    backends = {
+        script
+        for option, script in _BACKENDS.items()
+        if f" --{option} " in text or re.search(rf"GRIDCI_STEP_{option.upper()}\b", text)
+    }
+    return {*re.findall(rf"{re.escape(folder)}/(\w+\.sh)", text), *backends}
