@@ -51,36 +51,36 @@ UNTOLD = {("Plan", "inputs")}
 
 
 def mutants(value, random, hint=""):
-    """Each copy of the value that differs in one place, with the field that holds that place."""
+    """Each copy of the value that differs in one place, with the fields that lead there."""
     if dataclasses.is_dataclass(value):
         for field in dataclasses.fields(value):
             here = (type(value).__name__, field.name)
             if field.compare and here not in UNTOLD:
                 for where, changed in mutants(getattr(value, field.name), random, field.type):
-                    yield where or here, dataclasses.replace(value, **{field.name: changed})
+                    yield (here, *where), dataclasses.replace(value, **{field.name: changed})
         return
     word = f"w{random.randrange(1000)}"
     if isinstance(value, Mapping):
         for key, item in value.items():
-            yield None, {name: each for name, each in value.items() if name != key}
+            yield (), {name: each for name, each in value.items() if name != key}
             yield from ((where, {**value, key: changed}) for where, changed in mutants(item, random))
         if not value:
-            yield None, {word: {word: word} if hint == "Blocks" else word}
+            yield (), {word: {word: word} if hint == "Blocks" else word}
     elif isinstance(value, tuple | list):
         for at, item in enumerate(value):
-            yield None, value[:at] + value[at + 1 :]
+            yield (), value[:at] + value[at + 1 :]
             for where, changed in mutants(item, random):
                 yield where, type(value)([*value[:at], changed, *value[at + 1 :]])
         if not value:
-            yield None, (word,)
+            yield (), (word,)
     elif isinstance(value, bool):
-        yield None, not value
+        yield (), not value
     elif isinstance(value, int | float):
-        yield None, value + random.randint(1, 9)
+        yield (), value + random.randint(1, 9)
     elif isinstance(value, str):
-        yield None, value + word
+        yield (), value + word
     elif hint.startswith(("int", "float", "str", "tuple")):
-        yield None, 7 if hint.startswith(("int", "float")) else word if hint.startswith("str") else (word,)
+        yield (), 7 if hint.startswith(("int", "float")) else word if hint.startswith("str") else (word,)
 
 
 def is_sound(plan):
@@ -99,9 +99,9 @@ def test_no_change_to_any_field_of_a_plan_goes_untold(tmp_path):
     for where, mutant in mutants(plan, random.Random(1)):
         # A plan whose cells hold a value that its axes lack cannot be made either.
         if is_sound(mutant) and (
-            where != ("Plan", "axes") or mutant.axes.get("python", {}).keys() >= {"3.9", "3.10"}
+            ("Plan", "axes") not in where or mutant.axes.get("python", {}).keys() >= {"3.9", "3.10"}
         ):
-            seen.add(where)
+            seen.update(where)
             told = as_text(diff(plan, mutant))
             assert told.partition("\n")[0] not in ("Worst case", "No change to what CI runs."), where
     kinds = [
