@@ -1,0 +1,34 @@
+import os
+import signal
+from pathlib import Path
+
+import click
+
+from gridci import runtime
+from gridci.commands import options
+
+
+@click.command(
+    "slot",
+    context_settings={"allow_interspersed_args": False},
+    epilog=options.examples(
+        "slot --devices 2 --per-device 4 -- pytest tests/gpu", "slot --devices 2 --per-device 4 --print"
+    ),
+)
+@click.option("--devices", metavar="N", help="How many devices to use.")
+@click.option("--per-device", metavar="M", help="How many commands may share one.")
+@click.option("--kind", metavar="KIND", help="cuda, rocm, tpu or xpu. Default: told by the environment.")
+@click.option("--print", "prefix", is_flag=True, help="Print a prefix for Bazel's --run_under instead.")
+@click.argument("words", nargs=-1, type=click.UNPROCESSED, metavar="-- COMMAND...")
+def command(
+    devices: str | None, per_device: str | None, kind: str | None, prefix: bool, words: tuple[str, ...]
+) -> None:
+    """Run a command on one of this machine's accelerators, once that has room."""
+    arguments = ["--print"] if prefix else []
+    for flag, value in (("--devices", devices), ("--per-device", per_device), ("--kind", kind)):
+        if value is not None:
+            arguments += [flag, value]
+    for name in ("SIGPIPE", "SIGXFSZ"):  # Python ignores these, and the command would inherit that
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.SIG_DFL)
+    os.execvp("sh", ["sh", str(Path(runtime.__file__).with_name("slot.sh")), *arguments, "--", *words])
