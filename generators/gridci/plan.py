@@ -18,6 +18,7 @@ Blocks = Mapping[str, dict[str, Any]]  # platform blocks by target, passed throu
 Place = Callable[[str], Location]  # where one of a definition's keys is written
 
 UNTIMED_STEP = 3600  # seconds assumed for an attempt with no timeout
+REVIEW_FILE = "matrix-diff.md"  # where `gridci review` leaves the diff, in the root
 JOB_MARGIN = 600  # seconds for checkout, caches and uploads
 
 
@@ -203,6 +204,12 @@ class Job:
         """Seconds for the whole job, before any platform's ceiling."""
         return self.timeout or sum(step.worst_case for step in self.steps) + JOB_MARGIN
 
+    @property
+    def platform_limit(self) -> int:
+        """When a platform may kill the job. The scripts end it at `timeout`, and cleanup follows that."""
+        cleanup = sum(step.worst_case for step in self.phase("cleanup"))
+        return self.time_limit + (cleanup + JOB_MARGIN if self.timeout and cleanup else 0)
+
     def phase(self, phase: Phase) -> tuple[Step, ...]:
         return tuple(step for step in self.steps if step.phase == phase)
 
@@ -214,6 +221,7 @@ class Trigger:
     paths: tuple[str, ...] = ()
     paths_ignore: tuple[str, ...] = ()
     crons: tuple[str, ...] = ()
+    repository: str | None = None
     place: Place = field(compare=False, repr=False, kw_only=True)
 
     @property

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -92,7 +93,7 @@ class Sandbox:
         command = [require("git"), *identity, *arguments]
         return subprocess.check_output(command, cwd=cwd or self.repository, env=self.env, text=True).strip()
 
-    def commit(self) -> None:
+    def commit(self, change: Callable[[], None] = lambda: None) -> None:
         """Commits the project to the base branch, then the event's changes to its branch, and pushes both."""
         event = self.event
         self.git("init", "-q", "--template=", "-b", DEFAULT_BRANCH, "--bare", cwd=self.origin)
@@ -104,6 +105,7 @@ class Sandbox:
         for name in event.changed:
             path = self.repository / name
             self.write({name: (path.read_text(encoding="utf-8") if path.exists() else "") + "\n"})
+        change()
         self.head = self._commit_all("Change")
         refs = ["refs/heads/*:refs/heads/*"]
         if event.tag:

@@ -8,9 +8,13 @@ def merge(base: Any, *later: Any) -> Any:
     """Lay values over `base`. Nulls stay in the result, so that they can delete from a lower layer too."""
     for over in later:
         if isinstance(base, dict) and isinstance(over, dict):
+            # A key knows where it was written, so the later one replaces its equal.
+            later_keys = {key: key for key in over}
+            merged = {later_keys.get(key, key): value for key, value in base.items()}
+            merged.update((key, merge(merged.get(key), value)) for key, value in over.items())
             base = copy.copy(base)
-            for key, value in over.items():
-                base[key] = merge(base.get(key), value)
+            base.clear()
+            base.update(merged)
         else:
             base = over
     return base

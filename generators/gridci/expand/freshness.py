@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import dataclasses
 import shlex
+from typing import Any
 
 from gridci.common.diagnostics import error
 from gridci.expand.runners import find_runner
 from gridci.expand.scope import Scope
-from gridci.plan import Job, Step
+from gridci.plan import REVIEW_FILE, Checkout, Job, Phase, Step
 from gridci.repo import DEFAULT_NAMES
 from gridci.spec.document import Document, Freshness
 
@@ -16,37 +17,55 @@ NAME = "freshness"
 _TIMEOUT = 600
 
 
-def freshness_job(freshness: Freshness, document: Document, source: str, scope: Scope) -> Job:
+def freshness_job(freshness: Freshness, document: Document, source: str, review: bool, scope: Scope) -> Job:
     for name in document.jobs:
         if name.lower() == NAME:
-            raise error(
-                f"`{name}` is the name of the job that top-level `freshness` adds", name.at, "rename it"
-            )
+            message = f"`{name}` is the name of the job that top-level `freshness` adds"
+            raise error(message, name.at, "rename it")
+
+    def step(name: str, phase: Phase, run: str | None, **more: Any) -> Step:
+        return Step(name, phase, run, timeout=_TIMEOUT, at=freshness.at, place=freshness.place, **more)
+
     file = "" if source in DEFAULT_NAMES else f" {shlex.quote(source)}"
-    commands = {"Install gridci": scope.script(freshness.install), "Check for drift": f"gridci check{file}"}
-    return Job(
+    job = Job(
         id=NAME,
         job=NAME,
         cell={},
         runner=find_runner(freshness.runner, document, scope),
         image=scope.line(freshness.image),
-        steps=tuple(
-            Step(
-                name,
-                "steps",
-                run,
-                timeout=_TIMEOUT,
-                position=position,
-                at=freshness.at,
-                place=freshness.place,
-            )
-            for position, (name, run) in enumerate(commands.items())
+        steps=(
+            step("Install gridci", "steps", scope.script(freshness.install) or ""),
+            step("Check for drift", "tests" if review else "steps", f"gridci check{file}", position=1),
         ),
         always=True,
         # GitLab's default image has no Python.
-        blocks={} if freshness.image or freshness.runner else {"gitlab": {"image": "python:3.13"}},
+        blocks={"gitlab": {} if freshness.image or freshness.runner else {"image": "python:3.13"}},
         at=freshness.at,
         place=freshness.place,
+    )
+    if not review:
+        return job
+    inputs = {
+        "github": {"env": {"GRIDCI_REVIEW_TOKEN": "${{ github.token }}"}},
+        "circleci": {
+            "environment": {"GRIDCI_BASE": '<< pipeline.event.github.pull_request.base.ref or "" >>'}
+        },
+    }
+    publish = step(
+        "Publish the diff", "tests", f"gridci review{file}", position=2, allow_failure=True, blocks=inputs
+    )
+    return dataclasses.replace(
+        job,
+        steps=(*job.steps, publish),
+        checkout=Checkout(depth=0),
+        artifacts=(REVIEW_FILE,),
+        blocks={
+            "github": {"permissions": {"contents": "read", "pull-requests": "write"}},
+            "gitlab": {
+                **job.blocks["gitlab"],
+                "artifacts": {"expose_as": "Matrix diff", "paths": [REVIEW_FILE]},
+            },
+        },
     )
 
 

@@ -25,8 +25,10 @@ class Workflows:
     def __init__(self, spec: Spec, source: str, matrices: Matrices, context: Context) -> None:
         self.spec, self.source, self.matrices, self.context = spec, source, matrices, context
         self.problems = context.problems
+        self.origins: dict[str, tuple[written.Workflow, Cell]] = {}  # by name, with the value of `each`
         self._by_value: dict[tuple[str, str], dict[str | None, list[Cell]]] = {}
         self._jobs = 0
+        self._reviewed: set[object] = set()
 
     def declared(self) -> dict[Scalar, written.Workflow]:
         """Those of the file, or else `ci`, on pull requests and pushes to main."""
@@ -39,6 +41,8 @@ class Workflows:
         return {Scalar("ci", at): default}
 
     def build(self) -> tuple[Workflow, ...]:
+        for section in ("jobs", "runners", "workflows"):
+            self.context.selectors.templates.check(self.spec.document.node.lookup(section), self.problems)
         built: dict[str, Workflow] = {}
         for name, workflow in self.declared().items():
             with self.problems.collecting():
@@ -55,7 +59,10 @@ class Workflows:
     def _instances(self, name: Scalar, workflow: written.Workflow) -> Iterator[Workflow]:
         axes, each = self.matrices.axes, workflow.each
         for job in workflow.jobs or ():
-            if job not in self.spec.jobs:
+            if job.startswith(".") and job in self.spec.document.jobs:
+                hint = "a name that starts with a dot is only for `extends`"
+                self.problems.error(f"the job `{job}` cannot run", job.at, hint)
+            elif job not in self.spec.jobs:
                 self.problems.error(f"unknown job `{job}`", job.at, suggest(job, self.spec.jobs))
         if workflow.matrix:
             self.matrices.cells(workflow.matrix)
@@ -67,6 +74,7 @@ class Workflows:
             instances = [(f"{name}-{word}", {str(each): value}) for value, word in words.items()]
         for full_name, fixed in instances:
             if instance := self._instance(full_name, workflow, fixed):
+                self.origins[full_name] = workflow, fixed
                 yield instance
 
     def _instance(self, name: str, workflow: written.Workflow, fixed: Cell) -> Workflow | None:
@@ -90,10 +98,22 @@ class Workflows:
         if not jobs or not has_own_cells:
             return None
         if freshness := self.spec.document.freshness:
-            first = freshness_job(freshness, self.spec.document, self.source, Scope(self.context, {}))
+            review = freshness.review and self._is_first_for_its_pull_requests(workflow, triggers)
+            first = freshness_job(freshness, self.spec.document, self.source, review, Scope(self.context, {}))
             jobs = put_first(first, jobs)
         blocks = scope.blocks(workflow)
         return Workflow(name, triggers, jobs, workflow.gate, workflow.targets, blocks, place=workflow.place)
+
+    def _is_first_for_its_pull_requests(
+        self, workflow: written.Workflow, triggers: dict[str, Trigger]
+    ) -> bool:
+        """Workflows that start together would race to write the one comment."""
+        if "pull_request" not in triggers:
+            return False
+        audience = triggers["pull_request"].branches, workflow.targets
+        is_first = audience not in self._reviewed
+        self._reviewed.add(audience)
+        return is_first
 
     def _cells(self, matrix: Scalar, fixed: Cell) -> list[Cell]:
         """With `each`, one value's cells; but all of a matrix that does not use that axis."""
@@ -119,11 +139,15 @@ def _triggers(workflow: str, on: written.Triggers, scope: Scope) -> dict[str, Tr
         if event == "schedule" and on.schedule:
             lines = (schedule.cron for schedule in on.schedule)
             crons = scope.each(lines, lambda text, at: resolve_cron(text, workflow, at))
-            triggers[event] = Trigger(crons=crons, place=on.place)
+            repositories = {scope.line(schedule.repository) for schedule in on.schedule}
+            if len(repositories) > 1:
+                hint = "give them all the same one, or use two workflows"
+                scope.problems.error("these schedules differ in `repository`", on.place("schedule"), hint)
+            triggers[event] = Trigger(crons=crons, repository=repositories.pop(), place=on.place)
         elif trigger := getattr(on, event):
             keys = ("branches", "tags", "paths", "paths_ignore")
             patterns = {key: scope.each(getattr(trigger, key, ()), scalars.pattern) for key in keys}
-            triggers[event] = Trigger(**patterns, place=trigger.place)
+            triggers[event] = Trigger(**patterns, repository=None, place=trigger.place)
     if not on.node:
         scope.problems.error("a workflow needs at least one trigger", on.at, "try `on: pull_request`")
     return triggers

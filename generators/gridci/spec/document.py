@@ -75,6 +75,10 @@ class Schedule(Model):
         "Five cron fields, in UTC. `H` is a stable hash of the workflow's name.", "H 3 * * *", ...
     )
 
+    repository: Line | None = key(
+        "Run on schedule in this repository, and not in its forks.", "example/project"
+    )
+
     @classmethod
     def expand_shorthand(cls, node: Node) -> Node:
         return mapping(node.at, cron=node) if isinstance(node, Scalar) else node
@@ -146,6 +150,7 @@ class Targets(Switches):
 class Freshness(Model):
     noun = "`freshness`"
     install: Script = key("The command that installs gridci.", "pip install ./tools/gridci", ...)
+    review: Switch = key("Also publish `gridci diff` on each pull request.", True, False)
     runner: Line | None = key("Where the check runs. Default: linux.", "linux")
     image: Line | None = key("The container image to run it in.", "python:3.12")
 

@@ -156,6 +156,7 @@ class _Document:
             if key == "<<" and key.plain:
                 self.merge_key(made, key, value)
             else:
+                made.pop(key, None)  # a merged key would keep the place where it was written
                 made[key] = value
         return made
 
