@@ -20,8 +20,7 @@ FILES_THAT_SAMPLES_NAME = {"examples/vision/mnist/job.yml": "", "examples/old/jo
 
 # Keys of the schema that the manual does not cover: a whole model, or one model's key.
 UNDOCUMENTED = {
-    *("Accelerator", "Build", "Kubernetes", "Only", "Job.only", "Override.only"),
-    *("PullRequest.paths", "PullRequest.paths-ignore", "Push.paths", "Push.paths-ignore"),
+    *("Accelerator", "Build", "Kubernetes"),
     *("Runner.accelerator", "Runner.kubernetes", "Runner.preemptible", "Runner.price"),
     *("Step.build", "Step.in", "Step.slots"),
 }

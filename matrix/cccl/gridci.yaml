@@ -4,7 +4,10 @@ version: 1
 targets: [github, gitlab, circleci]
 
 axes:
-  project: [libcudacxx, cub, thrust]
+  project:  # each with its own folder, and those of the projects that it is built on
+    libcudacxx: {folders: [libcudacxx/]}
+    cub: {folders: [cub/, libcudacxx/]}
+    thrust: {folders: [thrust/, cub/, libcudacxx/]}
   ctk:
     12.0: {}
     12.9: {aliases: [12.X, clang-cuda]}
@@ -89,8 +92,12 @@ runners:
     circleci: {machine: true, resource_class: "cccl/{{ gpu }}"}
 
 jobs:
+  .project:
+    only: {paths: ["{{ project.folders }}", ci/, cmake/]}
+
   # The scripts in ci/ read the toolchain from $MATRIX_CTK, $MATRIX_CXX and $MATRIX_STD.
   .build:
+    extends: .project
     matrix: builds
     per: [project, ctk, cxx, std, cpu]
     runner: "{{ cpu.runner }}"
@@ -105,6 +112,7 @@ jobs:
   build_lid2: {extends: .build, when: *cub, env: {LAUNCHER: graph}}
 
   .test:
+    extends: .project
     matrix: tests
     when: {cxx: "!msvc*"}
     runner: gpu
@@ -117,6 +125,7 @@ jobs:
   test_lid2: {extends: .test, needs: build_lid2, when: *one-cub}
 
   test_cpu:
+    extends: .project
     matrix: tests
     when: {project: thrust, std: "*"}
     per: [project, ctk, cxx, std, cpu]
@@ -125,11 +134,13 @@ jobs:
     tests: {name: Test, run: ci/test.sh --cpu-only, timeout: 1h}
 
   nvrtc:
+    extends: .project
     matrix: nvrtc
     runner: gpu
     tests: {name: Compile at run time, run: ci/test-nvrtc.sh, timeout: 1h}
 
   verify_codegen:
+    extends: .project
     matrix: codegen
     tests: {name: Generated code is fresh, run: ci/verify-codegen.sh, timeout: 15m}
 

@@ -70,6 +70,7 @@ x-selectors:
 
 jobs:
   .image:
+    only: {paths: [horovod/, test/, examples/, third_party/, cmake/, ci/, "Dockerfile.*", "*.py", "*.txt"]}
     checkout: {submodules: true}
     defaults: {timeout: 10m, retry: {attempts: 3, delay: 10s}}
     steps:
@@ -265,8 +266,9 @@ workflows:
     on:
       pull_request: {branches: master}
       push: {branches: [master, "hotfix-*"], tags: "v*.*.*"}
-      schedule: "H 10 * * *"
+      schedule: {cron: "H 10 * * *", repository: horovod/horovod}
       manual: {}
 
 freshness:
   install: pip install ./tools/gridci
+  review: true

@@ -8,13 +8,21 @@ workflow:
 variables:
   GRIDCI_PLATFORM: gitlab
 
-.ci-rules:
-  rules: &ci-rules
+ci selection:
+  rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
       interruptible: true
+  needs: []
+  variables:
+    GIT_DEPTH: "0"
+    GRIDCI_BASE: $CI_MERGE_REQUEST_TARGET_BRANCH_NAME
+    GRIDCI_BEFORE: $CI_COMMIT_BEFORE_SHA
+    GRIDCI_REPOSITORY: $CI_PROJECT_PATH
+    GRIDCI_LABELS: $CI_MERGE_REQUEST_LABELS
+  script:
+    - sh .gridci/select.sh ci
 
 .build:
-  rules: *ci-rules
   needs: []
   timeout: "130 minutes"
   artifacts:
@@ -24,6 +32,25 @@ variables:
       - .gridci/_job/outputs
     reports:
       junit: .gridci/_job/reports/*.xml
+
+.test_cpu-rules:
+  rules: &test_cpu-rules
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+      interruptible: true
+      changes:
+        paths:
+          - thrust/**/*
+          - cub/**/*
+          - libcudacxx/**/*
+          - ci/**/*
+          - cmake/**/*
+          - gridci.yaml
+          - .github/workflows/ci.yml
+          - .gitlab-ci.yml
+          - .circleci/config.yml
+          - .circleci/config-jobs.yml
+          - .gridci/**/*
+        compare_to: $CI_MERGE_REQUEST_DIFF_BASE_SHA
 
 .build-script:
   script: &build-script
@@ -36,6 +63,7 @@ variables:
 
 build-thrust-13.3-gcc15-20-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-13.3-gcc15-20-amd64
     MATRIX_PROJECT: thrust
@@ -47,6 +75,7 @@ build-thrust-13.3-gcc15-20-amd64:
 
 build-thrust-13.3-clang21-20-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-13.3-clang21-20-amd64
     MATRIX_PROJECT: thrust
@@ -62,6 +91,7 @@ build-thrust-13.3-clang21-20-amd64:
 
 build-thrust-13.3-msvc14.50-20-amd64:
   extends: .build
+  rules: *test_cpu-rules
   tags: [saas-windows-medium-amd64]
   variables:
     GRIDCI_JOB: build-thrust-13.3-msvc14.50-20-amd64
@@ -80,8 +110,26 @@ build-thrust-13.3-msvc14.50-20-amd64:
       expand: false
   script: *build-windows-script
 
+.verify_codegen-rules:
+  rules: &verify_codegen-rules
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+      interruptible: true
+      changes:
+        paths:
+          - libcudacxx/**/*
+          - ci/**/*
+          - cmake/**/*
+          - gridci.yaml
+          - .github/workflows/ci.yml
+          - .gitlab-ci.yml
+          - .circleci/config.yml
+          - .circleci/config-jobs.yml
+          - .gridci/**/*
+        compare_to: $CI_MERGE_REQUEST_DIFF_BASE_SHA
+
 build-libcudacxx-13.3-gcc15-20-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-13.3-gcc15-20-amd64
     MATRIX_PROJECT: libcudacxx
@@ -93,6 +141,7 @@ build-libcudacxx-13.3-gcc15-20-amd64:
 
 build-libcudacxx-13.3-clang21-20-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-13.3-clang21-20-amd64
     MATRIX_PROJECT: libcudacxx
@@ -104,6 +153,7 @@ build-libcudacxx-13.3-clang21-20-amd64:
 
 build-libcudacxx-13.3-msvc14.50-20-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   tags: [saas-windows-medium-amd64]
   variables:
     GRIDCI_JOB: build-libcudacxx-13.3-msvc14.50-20-amd64
@@ -117,6 +167,7 @@ build-libcudacxx-13.3-msvc14.50-20-amd64:
 
 build-thrust-13.3-gcc15-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-13.3-gcc15-amd64
     MATRIX_PROJECT: thrust
@@ -128,6 +179,7 @@ build-thrust-13.3-gcc15-amd64:
 
 build-libcudacxx-12.0-gcc7-17-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-12.0-gcc7-17-amd64
     MATRIX_PROJECT: libcudacxx
@@ -139,6 +191,7 @@ build-libcudacxx-12.0-gcc7-17-amd64:
 
 build-libcudacxx-12.0-gcc12-17-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-12.0-gcc12-17-amd64
     MATRIX_PROJECT: libcudacxx
@@ -150,6 +203,7 @@ build-libcudacxx-12.0-gcc12-17-amd64:
 
 build-libcudacxx-12.0-gcc12-20-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-12.0-gcc12-20-amd64
     MATRIX_PROJECT: libcudacxx
@@ -161,6 +215,7 @@ build-libcudacxx-12.0-gcc12-20-amd64:
 
 build-libcudacxx-12.0-clang14-17-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-12.0-clang14-17-amd64
     MATRIX_PROJECT: libcudacxx
@@ -172,6 +227,7 @@ build-libcudacxx-12.0-clang14-17-amd64:
 
 build-libcudacxx-12.0-clang14-20-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-12.0-clang14-20-amd64
     MATRIX_PROJECT: libcudacxx
@@ -183,6 +239,7 @@ build-libcudacxx-12.0-clang14-20-amd64:
 
 build-libcudacxx-12.0-msvc14.29-17-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   tags: [saas-windows-medium-amd64]
   variables:
     GRIDCI_JOB: build-libcudacxx-12.0-msvc14.29-17-amd64
@@ -196,6 +253,7 @@ build-libcudacxx-12.0-msvc14.29-17-amd64:
 
 build-libcudacxx-12.0-msvc14.39-17-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   tags: [saas-windows-medium-amd64]
   variables:
     GRIDCI_JOB: build-libcudacxx-12.0-msvc14.39-17-amd64
@@ -209,6 +267,7 @@ build-libcudacxx-12.0-msvc14.39-17-amd64:
 
 build-libcudacxx-12.0-msvc14.39-20-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   tags: [saas-windows-medium-amd64]
   variables:
     GRIDCI_JOB: build-libcudacxx-12.0-msvc14.39-20-amd64
@@ -222,6 +281,7 @@ build-libcudacxx-12.0-msvc14.39-20-amd64:
 
 build-thrust-12.0-gcc7-17-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-12.0-gcc7-17-amd64
     MATRIX_PROJECT: thrust
@@ -233,6 +293,7 @@ build-thrust-12.0-gcc7-17-amd64:
 
 build-thrust-12.0-gcc12-17-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-12.0-gcc12-17-amd64
     MATRIX_PROJECT: thrust
@@ -244,6 +305,7 @@ build-thrust-12.0-gcc12-17-amd64:
 
 build-thrust-12.0-gcc12-20-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-12.0-gcc12-20-amd64
     MATRIX_PROJECT: thrust
@@ -255,6 +317,7 @@ build-thrust-12.0-gcc12-20-amd64:
 
 build-thrust-12.0-clang14-17-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-12.0-clang14-17-amd64
     MATRIX_PROJECT: thrust
@@ -266,6 +329,7 @@ build-thrust-12.0-clang14-17-amd64:
 
 build-thrust-12.0-clang14-20-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-12.0-clang14-20-amd64
     MATRIX_PROJECT: thrust
@@ -277,6 +341,7 @@ build-thrust-12.0-clang14-20-amd64:
 
 build-thrust-12.0-msvc14.29-17-amd64:
   extends: .build
+  rules: *test_cpu-rules
   tags: [saas-windows-medium-amd64]
   variables:
     GRIDCI_JOB: build-thrust-12.0-msvc14.29-17-amd64
@@ -290,6 +355,7 @@ build-thrust-12.0-msvc14.29-17-amd64:
 
 build-thrust-12.0-msvc14.39-17-amd64:
   extends: .build
+  rules: *test_cpu-rules
   tags: [saas-windows-medium-amd64]
   variables:
     GRIDCI_JOB: build-thrust-12.0-msvc14.39-17-amd64
@@ -303,6 +369,7 @@ build-thrust-12.0-msvc14.39-17-amd64:
 
 build-thrust-12.0-msvc14.39-20-amd64:
   extends: .build
+  rules: *test_cpu-rules
   tags: [saas-windows-medium-amd64]
   variables:
     GRIDCI_JOB: build-thrust-12.0-msvc14.39-20-amd64
@@ -316,6 +383,7 @@ build-thrust-12.0-msvc14.39-20-amd64:
 
 build-libcudacxx-12.9-gcc7-17-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-12.9-gcc7-17-amd64
     MATRIX_PROJECT: libcudacxx
@@ -327,6 +395,7 @@ build-libcudacxx-12.9-gcc7-17-amd64:
 
 build-libcudacxx-12.9-gcc14-17-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-12.9-gcc14-17-amd64
     MATRIX_PROJECT: libcudacxx
@@ -338,6 +407,7 @@ build-libcudacxx-12.9-gcc14-17-amd64:
 
 build-libcudacxx-12.9-gcc14-20-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-12.9-gcc14-20-amd64
     MATRIX_PROJECT: libcudacxx
@@ -349,6 +419,7 @@ build-libcudacxx-12.9-gcc14-20-amd64:
 
 build-libcudacxx-12.9-clang14-17-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-12.9-clang14-17-amd64
     MATRIX_PROJECT: libcudacxx
@@ -360,6 +431,7 @@ build-libcudacxx-12.9-clang14-17-amd64:
 
 build-libcudacxx-12.9-clang14-20-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-12.9-clang14-20-amd64
     MATRIX_PROJECT: libcudacxx
@@ -371,6 +443,7 @@ build-libcudacxx-12.9-clang14-20-amd64:
 
 build-libcudacxx-12.9-clang19-17-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-12.9-clang19-17-amd64
     MATRIX_PROJECT: libcudacxx
@@ -382,6 +455,7 @@ build-libcudacxx-12.9-clang19-17-amd64:
 
 build-libcudacxx-12.9-clang19-20-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-12.9-clang19-20-amd64
     MATRIX_PROJECT: libcudacxx
@@ -393,6 +467,7 @@ build-libcudacxx-12.9-clang19-20-amd64:
 
 build-libcudacxx-12.9-msvc14.29-17-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   tags: [saas-windows-medium-amd64]
   variables:
     GRIDCI_JOB: build-libcudacxx-12.9-msvc14.29-17-amd64
@@ -406,6 +481,7 @@ build-libcudacxx-12.9-msvc14.29-17-amd64:
 
 build-libcudacxx-12.9-msvc14.44-17-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   tags: [saas-windows-medium-amd64]
   variables:
     GRIDCI_JOB: build-libcudacxx-12.9-msvc14.44-17-amd64
@@ -419,6 +495,7 @@ build-libcudacxx-12.9-msvc14.44-17-amd64:
 
 build-libcudacxx-12.9-msvc14.44-20-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   tags: [saas-windows-medium-amd64]
   variables:
     GRIDCI_JOB: build-libcudacxx-12.9-msvc14.44-20-amd64
@@ -432,6 +509,7 @@ build-libcudacxx-12.9-msvc14.44-20-amd64:
 
 build-thrust-12.9-gcc7-17-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-12.9-gcc7-17-amd64
     MATRIX_PROJECT: thrust
@@ -443,6 +521,7 @@ build-thrust-12.9-gcc7-17-amd64:
 
 build-thrust-12.9-gcc14-17-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-12.9-gcc14-17-amd64
     MATRIX_PROJECT: thrust
@@ -454,6 +533,7 @@ build-thrust-12.9-gcc14-17-amd64:
 
 build-thrust-12.9-gcc14-20-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-12.9-gcc14-20-amd64
     MATRIX_PROJECT: thrust
@@ -465,6 +545,7 @@ build-thrust-12.9-gcc14-20-amd64:
 
 build-thrust-12.9-clang14-17-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-12.9-clang14-17-amd64
     MATRIX_PROJECT: thrust
@@ -476,6 +557,7 @@ build-thrust-12.9-clang14-17-amd64:
 
 build-thrust-12.9-clang14-20-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-12.9-clang14-20-amd64
     MATRIX_PROJECT: thrust
@@ -487,6 +569,7 @@ build-thrust-12.9-clang14-20-amd64:
 
 build-thrust-12.9-clang19-17-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-12.9-clang19-17-amd64
     MATRIX_PROJECT: thrust
@@ -498,6 +581,7 @@ build-thrust-12.9-clang19-17-amd64:
 
 build-thrust-12.9-clang19-20-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-12.9-clang19-20-amd64
     MATRIX_PROJECT: thrust
@@ -509,6 +593,7 @@ build-thrust-12.9-clang19-20-amd64:
 
 build-thrust-12.9-msvc14.29-17-amd64:
   extends: .build
+  rules: *test_cpu-rules
   tags: [saas-windows-medium-amd64]
   variables:
     GRIDCI_JOB: build-thrust-12.9-msvc14.29-17-amd64
@@ -522,6 +607,7 @@ build-thrust-12.9-msvc14.29-17-amd64:
 
 build-thrust-12.9-msvc14.44-17-amd64:
   extends: .build
+  rules: *test_cpu-rules
   tags: [saas-windows-medium-amd64]
   variables:
     GRIDCI_JOB: build-thrust-12.9-msvc14.44-17-amd64
@@ -535,6 +621,7 @@ build-thrust-12.9-msvc14.44-17-amd64:
 
 build-thrust-12.9-msvc14.44-20-amd64:
   extends: .build
+  rules: *test_cpu-rules
   tags: [saas-windows-medium-amd64]
   variables:
     GRIDCI_JOB: build-thrust-12.9-msvc14.44-20-amd64
@@ -548,6 +635,7 @@ build-thrust-12.9-msvc14.44-20-amd64:
 
 build-libcudacxx-13.0-gcc11-17-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-13.0-gcc11-17-amd64
     MATRIX_PROJECT: libcudacxx
@@ -559,6 +647,7 @@ build-libcudacxx-13.0-gcc11-17-amd64:
 
 build-libcudacxx-13.0-gcc11-20-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-13.0-gcc11-20-amd64
     MATRIX_PROJECT: libcudacxx
@@ -570,6 +659,7 @@ build-libcudacxx-13.0-gcc11-20-amd64:
 
 build-libcudacxx-13.0-gcc15-17-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-13.0-gcc15-17-amd64
     MATRIX_PROJECT: libcudacxx
@@ -581,6 +671,7 @@ build-libcudacxx-13.0-gcc15-17-amd64:
 
 build-libcudacxx-13.0-gcc15-20-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-13.0-gcc15-20-amd64
     MATRIX_PROJECT: libcudacxx
@@ -592,6 +683,7 @@ build-libcudacxx-13.0-gcc15-20-amd64:
 
 build-libcudacxx-13.0-clang15-17-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-13.0-clang15-17-amd64
     MATRIX_PROJECT: libcudacxx
@@ -603,6 +695,7 @@ build-libcudacxx-13.0-clang15-17-amd64:
 
 build-libcudacxx-13.0-clang15-20-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-13.0-clang15-20-amd64
     MATRIX_PROJECT: libcudacxx
@@ -614,6 +707,7 @@ build-libcudacxx-13.0-clang15-20-amd64:
 
 build-libcudacxx-13.0-clang20-17-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-13.0-clang20-17-amd64
     MATRIX_PROJECT: libcudacxx
@@ -625,6 +719,7 @@ build-libcudacxx-13.0-clang20-17-amd64:
 
 build-libcudacxx-13.0-clang20-20-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-13.0-clang20-20-amd64
     MATRIX_PROJECT: libcudacxx
@@ -636,6 +731,7 @@ build-libcudacxx-13.0-clang20-20-amd64:
 
 build-libcudacxx-13.0-msvc14.29-17-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   tags: [saas-windows-medium-amd64]
   variables:
     GRIDCI_JOB: build-libcudacxx-13.0-msvc14.29-17-amd64
@@ -649,6 +745,7 @@ build-libcudacxx-13.0-msvc14.29-17-amd64:
 
 build-libcudacxx-13.0-msvc14.44-17-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   tags: [saas-windows-medium-amd64]
   variables:
     GRIDCI_JOB: build-libcudacxx-13.0-msvc14.44-17-amd64
@@ -662,6 +759,7 @@ build-libcudacxx-13.0-msvc14.44-17-amd64:
 
 build-libcudacxx-13.0-msvc14.44-20-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   tags: [saas-windows-medium-amd64]
   variables:
     GRIDCI_JOB: build-libcudacxx-13.0-msvc14.44-20-amd64
@@ -675,6 +773,7 @@ build-libcudacxx-13.0-msvc14.44-20-amd64:
 
 build-thrust-13.0-gcc11-17-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-13.0-gcc11-17-amd64
     MATRIX_PROJECT: thrust
@@ -686,6 +785,7 @@ build-thrust-13.0-gcc11-17-amd64:
 
 build-thrust-13.0-gcc11-20-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-13.0-gcc11-20-amd64
     MATRIX_PROJECT: thrust
@@ -697,6 +797,7 @@ build-thrust-13.0-gcc11-20-amd64:
 
 build-thrust-13.0-gcc15-17-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-13.0-gcc15-17-amd64
     MATRIX_PROJECT: thrust
@@ -708,6 +809,7 @@ build-thrust-13.0-gcc15-17-amd64:
 
 build-thrust-13.0-gcc15-20-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-13.0-gcc15-20-amd64
     MATRIX_PROJECT: thrust
@@ -719,6 +821,7 @@ build-thrust-13.0-gcc15-20-amd64:
 
 build-thrust-13.0-clang15-17-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-13.0-clang15-17-amd64
     MATRIX_PROJECT: thrust
@@ -730,6 +833,7 @@ build-thrust-13.0-clang15-17-amd64:
 
 build-thrust-13.0-clang15-20-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-13.0-clang15-20-amd64
     MATRIX_PROJECT: thrust
@@ -741,6 +845,7 @@ build-thrust-13.0-clang15-20-amd64:
 
 build-thrust-13.0-clang20-17-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-13.0-clang20-17-amd64
     MATRIX_PROJECT: thrust
@@ -752,6 +857,7 @@ build-thrust-13.0-clang20-17-amd64:
 
 build-thrust-13.0-clang20-20-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-13.0-clang20-20-amd64
     MATRIX_PROJECT: thrust
@@ -763,6 +869,7 @@ build-thrust-13.0-clang20-20-amd64:
 
 build-thrust-13.0-msvc14.29-17-amd64:
   extends: .build
+  rules: *test_cpu-rules
   tags: [saas-windows-medium-amd64]
   variables:
     GRIDCI_JOB: build-thrust-13.0-msvc14.29-17-amd64
@@ -776,6 +883,7 @@ build-thrust-13.0-msvc14.29-17-amd64:
 
 build-thrust-13.0-msvc14.44-17-amd64:
   extends: .build
+  rules: *test_cpu-rules
   tags: [saas-windows-medium-amd64]
   variables:
     GRIDCI_JOB: build-thrust-13.0-msvc14.44-17-amd64
@@ -789,6 +897,7 @@ build-thrust-13.0-msvc14.44-17-amd64:
 
 build-thrust-13.0-msvc14.44-20-amd64:
   extends: .build
+  rules: *test_cpu-rules
   tags: [saas-windows-medium-amd64]
   variables:
     GRIDCI_JOB: build-thrust-13.0-msvc14.44-20-amd64
@@ -802,6 +911,7 @@ build-thrust-13.0-msvc14.44-20-amd64:
 
 build-libcudacxx-13.3-gcc11-17-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-13.3-gcc11-17-amd64
     MATRIX_PROJECT: libcudacxx
@@ -813,6 +923,7 @@ build-libcudacxx-13.3-gcc11-17-amd64:
 
 build-libcudacxx-13.3-gcc11-20-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-13.3-gcc11-20-amd64
     MATRIX_PROJECT: libcudacxx
@@ -824,6 +935,7 @@ build-libcudacxx-13.3-gcc11-20-amd64:
 
 build-libcudacxx-13.3-clang15-17-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-13.3-clang15-17-amd64
     MATRIX_PROJECT: libcudacxx
@@ -835,6 +947,7 @@ build-libcudacxx-13.3-clang15-17-amd64:
 
 build-libcudacxx-13.3-clang15-20-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-13.3-clang15-20-amd64
     MATRIX_PROJECT: libcudacxx
@@ -846,6 +959,7 @@ build-libcudacxx-13.3-clang15-20-amd64:
 
 build-libcudacxx-13.3-msvc14.29-17-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   tags: [saas-windows-medium-amd64]
   variables:
     GRIDCI_JOB: build-libcudacxx-13.3-msvc14.29-17-amd64
@@ -859,6 +973,7 @@ build-libcudacxx-13.3-msvc14.29-17-amd64:
 
 build-thrust-13.3-gcc11-17-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-13.3-gcc11-17-amd64
     MATRIX_PROJECT: thrust
@@ -870,6 +985,7 @@ build-thrust-13.3-gcc11-17-amd64:
 
 build-thrust-13.3-gcc11-20-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-13.3-gcc11-20-amd64
     MATRIX_PROJECT: thrust
@@ -881,6 +997,7 @@ build-thrust-13.3-gcc11-20-amd64:
 
 build-thrust-13.3-clang15-17-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-13.3-clang15-17-amd64
     MATRIX_PROJECT: thrust
@@ -892,6 +1009,7 @@ build-thrust-13.3-clang15-17-amd64:
 
 build-thrust-13.3-clang15-20-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-13.3-clang15-20-amd64
     MATRIX_PROJECT: thrust
@@ -903,6 +1021,7 @@ build-thrust-13.3-clang15-20-amd64:
 
 build-thrust-13.3-msvc14.29-17-amd64:
   extends: .build
+  rules: *test_cpu-rules
   tags: [saas-windows-medium-amd64]
   variables:
     GRIDCI_JOB: build-thrust-13.3-msvc14.29-17-amd64
@@ -916,6 +1035,7 @@ build-thrust-13.3-msvc14.29-17-amd64:
 
 build-libcudacxx-13.3-gcc12-20-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-13.3-gcc12-20-amd64
     MATRIX_PROJECT: libcudacxx
@@ -927,6 +1047,7 @@ build-libcudacxx-13.3-gcc12-20-amd64:
 
 build-libcudacxx-13.3-gcc13-20-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-13.3-gcc13-20-amd64
     MATRIX_PROJECT: libcudacxx
@@ -938,6 +1059,7 @@ build-libcudacxx-13.3-gcc13-20-amd64:
 
 build-libcudacxx-13.3-gcc14-20-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-13.3-gcc14-20-amd64
     MATRIX_PROJECT: libcudacxx
@@ -949,6 +1071,7 @@ build-libcudacxx-13.3-gcc14-20-amd64:
 
 build-libcudacxx-13.3-clang16-20-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-13.3-clang16-20-amd64
     MATRIX_PROJECT: libcudacxx
@@ -960,6 +1083,7 @@ build-libcudacxx-13.3-clang16-20-amd64:
 
 build-libcudacxx-13.3-clang17-20-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-13.3-clang17-20-amd64
     MATRIX_PROJECT: libcudacxx
@@ -971,6 +1095,7 @@ build-libcudacxx-13.3-clang17-20-amd64:
 
 build-libcudacxx-13.3-clang18-20-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-13.3-clang18-20-amd64
     MATRIX_PROJECT: libcudacxx
@@ -982,6 +1107,7 @@ build-libcudacxx-13.3-clang18-20-amd64:
 
 build-libcudacxx-13.3-clang19-20-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-13.3-clang19-20-amd64
     MATRIX_PROJECT: libcudacxx
@@ -993,6 +1119,7 @@ build-libcudacxx-13.3-clang19-20-amd64:
 
 build-libcudacxx-13.3-clang20-20-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-13.3-clang20-20-amd64
     MATRIX_PROJECT: libcudacxx
@@ -1004,6 +1131,7 @@ build-libcudacxx-13.3-clang20-20-amd64:
 
 build-libcudacxx-13.3-msvc14.44-20-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   tags: [saas-windows-medium-amd64]
   variables:
     GRIDCI_JOB: build-libcudacxx-13.3-msvc14.44-20-amd64
@@ -1017,6 +1145,7 @@ build-libcudacxx-13.3-msvc14.44-20-amd64:
 
 build-thrust-13.3-gcc12-20-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-13.3-gcc12-20-amd64
     MATRIX_PROJECT: thrust
@@ -1028,6 +1157,7 @@ build-thrust-13.3-gcc12-20-amd64:
 
 build-thrust-13.3-gcc13-20-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-13.3-gcc13-20-amd64
     MATRIX_PROJECT: thrust
@@ -1039,6 +1169,7 @@ build-thrust-13.3-gcc13-20-amd64:
 
 build-thrust-13.3-gcc14-20-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-13.3-gcc14-20-amd64
     MATRIX_PROJECT: thrust
@@ -1050,6 +1181,7 @@ build-thrust-13.3-gcc14-20-amd64:
 
 build-thrust-13.3-clang16-20-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-13.3-clang16-20-amd64
     MATRIX_PROJECT: thrust
@@ -1061,6 +1193,7 @@ build-thrust-13.3-clang16-20-amd64:
 
 build-thrust-13.3-clang17-20-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-13.3-clang17-20-amd64
     MATRIX_PROJECT: thrust
@@ -1072,6 +1205,7 @@ build-thrust-13.3-clang17-20-amd64:
 
 build-thrust-13.3-clang18-20-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-13.3-clang18-20-amd64
     MATRIX_PROJECT: thrust
@@ -1083,6 +1217,7 @@ build-thrust-13.3-clang18-20-amd64:
 
 build-thrust-13.3-clang19-20-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-13.3-clang19-20-amd64
     MATRIX_PROJECT: thrust
@@ -1094,6 +1229,7 @@ build-thrust-13.3-clang19-20-amd64:
 
 build-thrust-13.3-clang20-20-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-13.3-clang20-20-amd64
     MATRIX_PROJECT: thrust
@@ -1105,6 +1241,7 @@ build-thrust-13.3-clang20-20-amd64:
 
 build-thrust-13.3-msvc14.44-20-amd64:
   extends: .build
+  rules: *test_cpu-rules
   tags: [saas-windows-medium-amd64]
   variables:
     GRIDCI_JOB: build-thrust-13.3-msvc14.44-20-amd64
@@ -1118,6 +1255,7 @@ build-thrust-13.3-msvc14.44-20-amd64:
 
 build-libcudacxx-13.3-gcc15-17-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-13.3-gcc15-17-amd64
     MATRIX_PROJECT: libcudacxx
@@ -1129,6 +1267,7 @@ build-libcudacxx-13.3-gcc15-17-amd64:
 
 build-libcudacxx-13.3-clang21-17-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-13.3-clang21-17-amd64
     MATRIX_PROJECT: libcudacxx
@@ -1140,6 +1279,7 @@ build-libcudacxx-13.3-clang21-17-amd64:
 
 build-libcudacxx-13.3-msvc14.50-17-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   tags: [saas-windows-medium-amd64]
   variables:
     GRIDCI_JOB: build-libcudacxx-13.3-msvc14.50-17-amd64
@@ -1153,6 +1293,7 @@ build-libcudacxx-13.3-msvc14.50-17-amd64:
 
 build-thrust-13.3-gcc15-17-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-13.3-gcc15-17-amd64
     MATRIX_PROJECT: thrust
@@ -1164,6 +1305,7 @@ build-thrust-13.3-gcc15-17-amd64:
 
 build-thrust-13.3-clang21-17-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-13.3-clang21-17-amd64
     MATRIX_PROJECT: thrust
@@ -1175,6 +1317,7 @@ build-thrust-13.3-clang21-17-amd64:
 
 build-thrust-13.3-msvc14.50-17-amd64:
   extends: .build
+  rules: *test_cpu-rules
   tags: [saas-windows-medium-amd64]
   variables:
     GRIDCI_JOB: build-thrust-13.3-msvc14.50-17-amd64
@@ -1188,6 +1331,7 @@ build-thrust-13.3-msvc14.50-17-amd64:
 
 build-libcudacxx-13.3-gcc15-20-arm64:
   extends: .build
+  rules: *verify_codegen-rules
   tags: [saas-linux-medium-arm64]
   variables:
     GRIDCI_JOB: build-libcudacxx-13.3-gcc15-20-arm64
@@ -1200,6 +1344,7 @@ build-libcudacxx-13.3-gcc15-20-arm64:
 
 build-libcudacxx-13.3-clang21-20-arm64:
   extends: .build
+  rules: *verify_codegen-rules
   tags: [saas-linux-medium-arm64]
   variables:
     GRIDCI_JOB: build-libcudacxx-13.3-clang21-20-arm64
@@ -1212,6 +1357,7 @@ build-libcudacxx-13.3-clang21-20-arm64:
 
 build-thrust-13.3-gcc15-20-arm64:
   extends: .build
+  rules: *test_cpu-rules
   tags: [saas-linux-medium-arm64]
   variables:
     GRIDCI_JOB: build-thrust-13.3-gcc15-20-arm64
@@ -1224,6 +1370,7 @@ build-thrust-13.3-gcc15-20-arm64:
 
 build-thrust-13.3-clang21-20-arm64:
   extends: .build
+  rules: *test_cpu-rules
   tags: [saas-linux-medium-arm64]
   variables:
     GRIDCI_JOB: build-thrust-13.3-clang21-20-arm64
@@ -1236,6 +1383,7 @@ build-thrust-13.3-clang21-20-arm64:
 
 build-libcudacxx-13.2-nvhpc26.5-20-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-13.2-nvhpc26.5-20-amd64
     MATRIX_PROJECT: libcudacxx
@@ -1247,6 +1395,7 @@ build-libcudacxx-13.2-nvhpc26.5-20-amd64:
 
 build-thrust-13.2-nvhpc26.5-20-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-13.2-nvhpc26.5-20-amd64
     MATRIX_PROJECT: thrust
@@ -1258,6 +1407,7 @@ build-thrust-13.2-nvhpc26.5-20-amd64:
 
 build-libcudacxx-12.9-clang21-17-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-12.9-clang21-17-amd64
     MATRIX_PROJECT: libcudacxx
@@ -1269,6 +1419,7 @@ build-libcudacxx-12.9-clang21-17-amd64:
 
 build-libcudacxx-12.9-clang21-20-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-12.9-clang21-20-amd64
     MATRIX_PROJECT: libcudacxx
@@ -1280,6 +1431,7 @@ build-libcudacxx-12.9-clang21-20-amd64:
 
 build-libcudacxx-12.9-clang21-23-amd64:
   extends: .build
+  rules: *verify_codegen-rules
   variables:
     GRIDCI_JOB: build-libcudacxx-12.9-clang21-23-amd64
     MATRIX_PROJECT: libcudacxx
@@ -1291,6 +1443,7 @@ build-libcudacxx-12.9-clang21-23-amd64:
 
 build-thrust-12.9-clang21-17-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-12.9-clang21-17-amd64
     MATRIX_PROJECT: thrust
@@ -1302,6 +1455,7 @@ build-thrust-12.9-clang21-17-amd64:
 
 build-thrust-12.9-clang21-20-amd64:
   extends: .build
+  rules: *test_cpu-rules
   variables:
     GRIDCI_JOB: build-thrust-12.9-clang21-20-amd64
     MATRIX_PROJECT: thrust
@@ -1311,11 +1465,29 @@ build-thrust-12.9-clang21-20-amd64:
     MATRIX_CPU: amd64
   script: *build-script
 
+.test_lid2-rules:
+  rules: &test_lid2-rules
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+      interruptible: true
+      changes:
+        paths:
+          - cub/**/*
+          - libcudacxx/**/*
+          - ci/**/*
+          - cmake/**/*
+          - gridci.yaml
+          - .github/workflows/ci.yml
+          - .gitlab-ci.yml
+          - .circleci/config.yml
+          - .circleci/config-jobs.yml
+          - .gridci/**/*
+        compare_to: $CI_MERGE_REQUEST_DIFF_BASE_SHA
+
 .build_nolid:
   variables:
     MATRIX_PROJECT: cub
     LAUNCHER: none
-  rules: *ci-rules
+  rules: *test_lid2-rules
   needs: []
   timeout: "130 minutes"
   artifacts:
@@ -1918,7 +2090,7 @@ build_nolid-cub-12.9-clang21-20-amd64:
   variables:
     MATRIX_PROJECT: cub
     LAUNCHER: host
-  rules: *ci-rules
+  rules: *test_lid2-rules
   needs: []
   timeout: "130 minutes"
   artifacts:
@@ -2511,7 +2683,7 @@ build_lid0-cub-12.9-clang21-20-amd64:
   variables:
     MATRIX_PROJECT: cub
     LAUNCHER: device
-  rules: *ci-rules
+  rules: *test_lid2-rules
   needs: []
   timeout: "130 minutes"
   artifacts:
@@ -3104,7 +3276,7 @@ build_lid1-cub-12.9-clang21-20-amd64:
   variables:
     MATRIX_PROJECT: cub
     LAUNCHER: graph
-  rules: *ci-rules
+  rules: *test_lid2-rules
   needs: []
   timeout: "130 minutes"
   artifacts:
@@ -3699,7 +3871,7 @@ build_lid2-cub-12.9-clang21-20-amd64:
     MATRIX_CTK: "13.3"
     MATRIX_STD: "20"
     MATRIX_CPU: amd64
-  rules: *ci-rules
+  rules: *verify_codegen-rules
   timeout: "70 minutes"
   script:
     - sh .gridci/job.sh start --keep-going
@@ -3767,7 +3939,7 @@ test-libcudacxx-13.3-gcc15-20-amd64-h100_2gpu:
     MATRIX_PROJECT: thrust
     MATRIX_CTK: "13.3"
     MATRIX_CPU: amd64
-  rules: *ci-rules
+  rules: *test_cpu-rules
   timeout: "70 minutes"
   script:
     - sh .gridci/job.sh start --keep-going
@@ -3844,7 +4016,7 @@ test_gpu-thrust-13.3-gcc15-amd64-rtx4090:
     MATRIX_CTK: "13.3"
     MATRIX_STD: "20"
     MATRIX_CPU: amd64
-  rules: *ci-rules
+  rules: *test_lid2-rules
   timeout: "70 minutes"
   script:
     - sh .gridci/job.sh start --keep-going
@@ -3903,7 +4075,7 @@ test_nolid-cub-13.3-gcc15-20-amd64-h100:
     MATRIX_CTK: "13.3"
     MATRIX_STD: "20"
     MATRIX_CPU: amd64
-  rules: *ci-rules
+  rules: *test_lid2-rules
   timeout: "70 minutes"
   script:
     - sh .gridci/job.sh start --keep-going
@@ -3967,7 +4139,7 @@ test_lid0-cub-13.3-gcc15-20-amd64-rtxpro6000:
     CELL_INPUTS: "+build_lid0-cub-13.3-gcc15-20-amd64"
 
 test_lid1-cub-13.3-gcc15-20-amd64-rtxa6000:
-  rules: *ci-rules
+  rules: *test_lid2-rules
   needs:
     - build_lid1-cub-13.3-gcc15-20-amd64
   tags: [rtxa6000]
@@ -3997,7 +4169,7 @@ test_lid1-cub-13.3-gcc15-20-amd64-rtxa6000:
       junit: .gridci/_job/reports/*.xml
 
 test_lid2-cub-13.3-gcc15-20-amd64-rtxa6000:
-  rules: *ci-rules
+  rules: *test_lid2-rules
   needs:
     - build_lid2-cub-13.3-gcc15-20-amd64
   tags: [rtxa6000]
@@ -4032,7 +4204,7 @@ test_lid2-cub-13.3-gcc15-20-amd64-rtxa6000:
     MATRIX_CTK: "13.3"
     MATRIX_STD: "20"
     MATRIX_CPU: amd64
-  rules: *ci-rules
+  rules: *test_cpu-rules
   timeout: "70 minutes"
   artifacts:
     when: always
@@ -4099,7 +4271,7 @@ test_cpu-thrust-13.3-msvc14.50-20-amd64:
     MATRIX_CXX: gcc15
     MATRIX_CPU: amd64
     MATRIX_GPU: rtx2080
-  rules: *ci-rules
+  rules: *verify_codegen-rules
   needs: []
   tags: [rtx2080]
   timeout: "70 minutes"
@@ -4131,7 +4303,7 @@ nvrtc-libcudacxx-13.3-gcc15-20-amd64-rtx2080:
     MATRIX_STD: "20"
 
 verify_codegen-libcudacxx-13.3-gcc15-amd64:
-  rules: *ci-rules
+  rules: *verify_codegen-rules
   needs: []
   timeout: "25 minutes"
   variables:

@@ -13,36 +13,58 @@ variables:
 
 .ci-rules:
   rules: &ci-rules
-    - if: $CI_PIPELINE_SOURCE == "merge_request_event" && $CI_MERGE_REQUEST_TARGET_BRANCH_NAME == "master"
+    - &on-pull_request
+      if: $CI_PIPELINE_SOURCE == "merge_request_event" && $CI_MERGE_REQUEST_TARGET_BRANCH_NAME == "master"
       interruptible: true
-    - if: $CI_PIPELINE_SOURCE == "push" && ($CI_COMMIT_BRANCH =~ /^(master|hotfix-[^\/]*)$/ || $CI_COMMIT_TAG =~ /^(v[^\/]*\.[^\/]*\.[^\/]*)$/) && ($CI_OPEN_MERGE_REQUESTS == null || $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH)
-    - if: $CI_PIPELINE_SOURCE == "schedule" && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null)
+    - &on-push
+      if: $CI_PIPELINE_SOURCE == "push" && ($CI_COMMIT_BRANCH =~ /^(master|hotfix-[^\/]*)$/ || $CI_COMMIT_TAG =~ /^(v[^\/]*\.[^\/]*\.[^\/]*)$/) && ($CI_OPEN_MERGE_REQUESTS == null || $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH)
+    - &on-schedule
+      if: $CI_PIPELINE_SOURCE == "schedule" && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && $CI_PROJECT_PATH =~ /^horovod\/horovod$/i
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null)
+
+ci selection:
+  rules: *ci-rules
+  needs: []
+  variables:
+    GIT_DEPTH: "0"
+    GRIDCI_BASE: $CI_MERGE_REQUEST_TARGET_BRANCH_NAME
+    GRIDCI_BEFORE: $CI_COMMIT_BEFORE_SHA
+    GRIDCI_REPOSITORY: $CI_PROJECT_PATH
+    GRIDCI_LABELS: $CI_MERGE_REQUEST_LABELS
+  script:
+    - sh .gridci/select.sh ci
 
 freshness:
   rules: *ci-rules
   needs: []
   image: python:3.13
-  timeout: "30 minutes"
+  timeout: "40 minutes"
   variables:
     GRIDCI_JOB: freshness
+    GIT_DEPTH: "0"
   script:
     - sh .gridci/job.sh start --keep-going
     - |
       sh .gridci/step.sh --name 'Install gridci' --timeout 10m <<'SCRIPT'
       pip install ./tools/gridci
       SCRIPT
+    - sh .gridci/job.sh ready
     - |
-      sh .gridci/step.sh --name 'Check for drift' --timeout 10m <<'SCRIPT'
+      sh .gridci/step.sh --name 'Check for drift' --phase tests --timeout 10m <<'SCRIPT'
       gridci check
       SCRIPT
-    - sh .gridci/job.sh finish
+    - |
+      sh .gridci/step.sh --name 'Publish the diff' --phase tests --timeout 10m --allow-failure <<'SCRIPT'
+      gridci review
+      SCRIPT
+    - GRIDCI_FINISH_ARTIFACTS=matrix-diff.md sh .gridci/job.sh finish
   artifacts:
     when: always
     paths:
-      - .gridci/_job/artifacts
+      - matrix-diff.md
     reports:
       junit: .gridci/_job/reports/*.xml
+    expose_as: Matrix diff
 
 .build-and-test-needs:
   needs: &build-and-test-needs
@@ -52,7 +74,6 @@ freshness:
 .build-and-test:
   variables:
     GIT_SUBMODULE_STRATEGY: recursive
-  rules: *ci-rules
   needs: *build-and-test-needs
   artifacts:
     when: always
@@ -161,6 +182,31 @@ freshness:
 
 build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
   extends: .build-and-test
+  rules:
+    - &on-pull_request-2
+      if: $CI_PIPELINE_SOURCE == "merge_request_event" && $CI_MERGE_REQUEST_TARGET_BRANCH_NAME == "master"
+      interruptible: true
+      changes:
+        paths:
+          - horovod/**/*
+          - test/**/*
+          - examples/**/*
+          - third_party/**/*
+          - cmake/**/*
+          - ci/**/*
+          - Dockerfile.*
+          - "*.py"
+          - "*.txt"
+          - gridci.yaml
+          - .github/workflows/ci.yml
+          - .gitlab-ci.yml
+          - .circleci/config.yml
+          - .circleci/config-jobs.yml
+          - .gridci/**/*
+        compare_to: $CI_MERGE_REQUEST_DIFF_BASE_SHA
+    - *on-push
+    - *on-schedule
+    - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-cpu-gloo-3\.8-2\.11\.0-2\.11\.0-1\.13\.0-1\.9\.1-3\.3\.1|accelerator=cpu|backend=gloo|python=3\.8|tensorflow=2\.11\.0|keras=2\.11\.0|torch=1\.13\.0|mxnet=1\.9\.1|pyspark=3\.3\.1)(\s+|$))*$/)
   timeout: "973 minutes"
   resource_group: build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1-$CI_PIPELINE_IID-1
   variables:
@@ -179,6 +225,11 @@ build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
 
 build-and-test-cpu-mpich-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
   extends: .build-and-test
+  rules:
+    - *on-pull_request-2
+    - *on-push
+    - *on-schedule
+    - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-cpu-mpich-3\.8-2\.11\.0-2\.11\.0-1\.13\.0-1\.9\.1-3\.3\.1|accelerator=cpu|backend=mpich|python=3\.8|tensorflow=2\.11\.0|keras=2\.11\.0|torch=1\.13\.0|mxnet=1\.9\.1|pyspark=3\.3\.1)(\s+|$))*$/)
   timeout: "505 minutes"
   resource_group: build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1-$CI_PIPELINE_IID-2
   variables:
@@ -244,6 +295,11 @@ build-and-test-cpu-mpich-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
 
 build-and-test-cpu-openmpi-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
   extends: .build-and-test
+  rules:
+    - *on-pull_request-2
+    - *on-push
+    - *on-schedule
+    - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-cpu-openmpi-3\.8-2\.11\.0-2\.11\.0-1\.13\.0-1\.9\.1-3\.3\.1|accelerator=cpu|backend=openmpi|python=3\.8|tensorflow=2\.11\.0|keras=2\.11\.0|torch=1\.13\.0|mxnet=1\.9\.1|pyspark=3\.3\.1)(\s+|$))*$/)
   timeout: "716 minutes"
   resource_group: build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1-$CI_PIPELINE_IID-3
   variables:
@@ -287,6 +343,11 @@ build-and-test-cpu-openmpi-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
 
 build-and-test-cpu-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
   extends: .build-and-test
+  rules:
+    - *on-pull_request-2
+    - *on-push
+    - *on-schedule
+    - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-cpu-openmpi-gloo-3\.8-2\.11\.0-2\.11\.0-1\.13\.0-1\.9\.1-3\.3\.1|accelerator=cpu|backend=openmpi-gloo|python=3\.8|tensorflow=2\.11\.0|keras=2\.11\.0|torch=1\.13\.0|mxnet=1\.9\.1|pyspark=3\.3\.1)(\s+|$))*$/)
   timeout: "1156 minutes"
   resource_group: build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1-$CI_PIPELINE_IID-4
   variables:
@@ -340,6 +401,11 @@ build-and-test-cpu-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
 
 build-and-test-cpu-gloo-3.7-2.11.0-2.11.0-1.13.0-1.9.1-2.4.8:
   extends: .build-and-test
+  rules:
+    - *on-pull_request-2
+    - *on-push
+    - *on-schedule
+    - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-cpu-gloo-3\.7-2\.11\.0-2\.11\.0-1\.13\.0-1\.9\.1-2\.4\.8|accelerator=cpu|backend=gloo|python=3\.7|tensorflow=2\.11\.0|keras=2\.11\.0|torch=1\.13\.0|mxnet=1\.9\.1|pyspark=2\.4\.8)(\s+|$))*$/)
   timeout: "973 minutes"
   resource_group: build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1-$CI_PIPELINE_IID-5
   variables:
@@ -358,6 +424,11 @@ build-and-test-cpu-gloo-3.7-2.11.0-2.11.0-1.13.0-1.9.1-2.4.8:
 
 build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.2.3:
   extends: .build-and-test
+  rules:
+    - *on-pull_request-2
+    - *on-push
+    - *on-schedule
+    - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-cpu-gloo-3\.8-2\.11\.0-2\.11\.0-1\.13\.0-1\.9\.1-3\.2\.3|accelerator=cpu|backend=gloo|python=3\.8|tensorflow=2\.11\.0|keras=2\.11\.0|torch=1\.13\.0|mxnet=1\.9\.1|pyspark=3\.2\.3)(\s+|$))*$/)
   timeout: "973 minutes"
   resource_group: build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1-$CI_PIPELINE_IID-6
   variables:
@@ -407,6 +478,11 @@ build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.2.3:
 
 build-and-test-cpu-gloo-3.8-2.10.1-2.10.0-1.12.1-1.8.0.post0-3.3.1:
   extends: .build-and-test
+  rules:
+    - *on-pull_request-2
+    - *on-push
+    - *on-schedule
+    - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-cpu-gloo-3\.8-2\.10\.1-2\.10\.0-1\.12\.1-1\.8\.0\.post0-3\.3\.1|accelerator=cpu|backend=gloo|python=3\.8|tensorflow=2\.10\.1|keras=2\.10\.0|torch=1\.12\.1|mxnet=1\.8\.0\.post0|pyspark=3\.3\.1)(\s+|$))*$/)
   timeout: "822 minutes"
   resource_group: build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1-$CI_PIPELINE_IID-7
   variables:
@@ -432,6 +508,11 @@ build-and-test-cpu-gloo-3.8-2.10.1-2.10.0-1.12.1-1.8.0.post0-3.3.1:
 
 build-and-test-gpu-gloo-3.8-2.10.1-2.10.0-1.12.1-1.8.0.post0-3.3.1:
   extends: .build-and-test
+  rules:
+    - *on-pull_request-2
+    - *on-push
+    - *on-schedule
+    - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-gpu-gloo-3\.8-2\.10\.1-2\.10\.0-1\.12\.1-1\.8\.0\.post0-3\.3\.1|accelerator=gpu|backend=gloo|python=3\.8|tensorflow=2\.10\.1|keras=2\.10\.0|torch=1\.12\.1|mxnet=1\.8\.0\.post0|pyspark=3\.3\.1)(\s+|$))*$/)
   timeout: "141 minutes"
   resource_group: build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1-$CI_PIPELINE_IID-8
   variables:
@@ -450,6 +531,11 @@ build-and-test-gpu-gloo-3.8-2.10.1-2.10.0-1.12.1-1.8.0.post0-3.3.1:
 
 build-and-test-cpu-gloo-3.8-2.9.3-2.9.0-1.11.0-1.7.0.post2-3.3.1:
   extends: .build-and-test
+  rules:
+    - *on-pull_request-2
+    - *on-push
+    - *on-schedule
+    - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-cpu-gloo-3\.8-2\.9\.3-2\.9\.0-1\.11\.0-1\.7\.0\.post2-3\.3\.1|accelerator=cpu|backend=gloo|python=3\.8|tensorflow=2\.9\.3|keras=2\.9\.0|torch=1\.11\.0|mxnet=1\.7\.0\.post2|pyspark=3\.3\.1)(\s+|$))*$/)
   timeout: "822 minutes"
   resource_group: build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1-$CI_PIPELINE_IID-9
   variables:
@@ -468,6 +554,11 @@ build-and-test-cpu-gloo-3.8-2.9.3-2.9.0-1.11.0-1.7.0.post2-3.3.1:
 
 build-and-test-gpu-gloo-3.8-2.9.3-2.9.0-1.11.0-1.7.0.post1-3.3.1:
   extends: .build-and-test
+  rules:
+    - *on-pull_request-2
+    - *on-push
+    - *on-schedule
+    - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-gpu-gloo-3\.8-2\.9\.3-2\.9\.0-1\.11\.0-1\.7\.0\.post1-3\.3\.1|accelerator=gpu|backend=gloo|python=3\.8|tensorflow=2\.9\.3|keras=2\.9\.0|torch=1\.11\.0|mxnet=1\.7\.0\.post1|pyspark=3\.3\.1)(\s+|$))*$/)
   timeout: "141 minutes"
   resource_group: build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1-$CI_PIPELINE_IID-10
   variables:
@@ -486,6 +577,11 @@ build-and-test-gpu-gloo-3.8-2.9.3-2.9.0-1.11.0-1.7.0.post1-3.3.1:
 
 build-and-test-cpu-gloo-3.7-1.15.5-2.2.4-1.8.1-1.5.1.post0-3.3.1:
   extends: .build-and-test
+  rules:
+    - *on-pull_request-2
+    - *on-push
+    - *on-schedule
+    - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-cpu-gloo-3\.7-1\.15\.5-2\.2\.4-1\.8\.1-1\.5\.1\.post0-3\.3\.1|accelerator=cpu|backend=gloo|python=3\.7|tensorflow=1\.15\.5|keras=2\.2\.4|torch=1\.8\.1|mxnet=1\.5\.1\.post0|pyspark=3\.3\.1)(\s+|$))*$/)
   timeout: "852 minutes"
   resource_group: build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1-$CI_PIPELINE_IID-1
   variables:
@@ -552,6 +648,11 @@ build-and-test-cpu-gloo-3.7-1.15.5-2.2.4-1.8.1-1.5.1.post0-3.3.1:
 
 build-and-test-gpu-gloo-3.7-1.15.5-2.2.4-1.8.1-1.5.1.post0-3.3.1:
   extends: .build-and-test
+  rules:
+    - *on-pull_request-2
+    - *on-push
+    - *on-schedule
+    - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-gpu-gloo-3\.7-1\.15\.5-2\.2\.4-1\.8\.1-1\.5\.1\.post0-3\.3\.1|accelerator=gpu|backend=gloo|python=3\.7|tensorflow=1\.15\.5|keras=2\.2\.4|torch=1\.8\.1|mxnet=1\.5\.1\.post0|pyspark=3\.3\.1)(\s+|$))*$/)
   timeout: "141 minutes"
   resource_group: build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1-$CI_PIPELINE_IID-2
   variables:
@@ -570,6 +671,11 @@ build-and-test-gpu-gloo-3.7-1.15.5-2.2.4-1.8.1-1.5.1.post0-3.3.1:
 
 build-and-test-gpu-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
   extends: .build-and-test
+  rules:
+    - *on-pull_request-2
+    - *on-push
+    - *on-schedule
+    - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-gpu-openmpi-gloo-3\.8-2\.11\.0-2\.11\.0-1\.13\.0-1\.9\.1-3\.3\.1|accelerator=gpu|backend=openmpi-gloo|python=3\.8|tensorflow=2\.11\.0|keras=2\.11\.0|torch=1\.13\.0|mxnet=1\.9\.1|pyspark=3\.3\.1)(\s+|$))*$/)
   timeout: "141 minutes"
   resource_group: build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1-$CI_PIPELINE_IID-3
   variables:
@@ -588,6 +694,11 @@ build-and-test-gpu-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
 
 build-and-test-mixed-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
   extends: .build-and-test
+  rules:
+    - *on-pull_request-2
+    - *on-push
+    - *on-schedule
+    - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-mixed-openmpi-gloo-3\.8-2\.11\.0-2\.11\.0-1\.13\.0-1\.9\.1-3\.3\.1|accelerator=mixed|backend=openmpi-gloo|python=3\.8|tensorflow=2\.11\.0|keras=2\.11\.0|torch=1\.13\.0|mxnet=1\.9\.1|pyspark=3\.3\.1)(\s+|$))*$/)
   timeout: "141 minutes"
   resource_group: build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1-$CI_PIPELINE_IID-4
   variables:
@@ -610,32 +721,46 @@ build-and-test-mixed-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
       artifacts: false
     - job: build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1
       artifacts: false
+      optional: true
     - job: build-and-test-cpu-mpich-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1
       artifacts: false
+      optional: true
     - job: build-and-test-cpu-openmpi-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1
       artifacts: false
+      optional: true
     - job: build-and-test-cpu-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1
       artifacts: false
+      optional: true
     - job: build-and-test-cpu-gloo-3.7-2.11.0-2.11.0-1.13.0-1.9.1-2.4.8
       artifacts: false
+      optional: true
     - job: build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.2.3
       artifacts: false
+      optional: true
     - job: build-and-test-cpu-gloo-3.8-2.10.1-2.10.0-1.12.1-1.8.0.post0-3.3.1
       artifacts: false
+      optional: true
     - job: build-and-test-gpu-gloo-3.8-2.10.1-2.10.0-1.12.1-1.8.0.post0-3.3.1
       artifacts: false
+      optional: true
     - job: build-and-test-cpu-gloo-3.8-2.9.3-2.9.0-1.11.0-1.7.0.post2-3.3.1
       artifacts: false
+      optional: true
     - job: build-and-test-gpu-gloo-3.8-2.9.3-2.9.0-1.11.0-1.7.0.post1-3.3.1
       artifacts: false
+      optional: true
     - job: build-and-test-cpu-gloo-3.7-1.15.5-2.2.4-1.8.1-1.5.1.post0-3.3.1
       artifacts: false
+      optional: true
     - job: build-and-test-gpu-gloo-3.7-1.15.5-2.2.4-1.8.1-1.5.1.post0-3.3.1
       artifacts: false
+      optional: true
     - job: build-and-test-gpu-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1
       artifacts: false
+      optional: true
     - job: build-and-test-mixed-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1
       artifacts: false
+      optional: true
 
 .build-and-test-heads:
   variables:
@@ -647,7 +772,6 @@ build-and-test-mixed-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
     MATRIX_MXNET: head
     MATRIX_PYSPARK: "3.3.1"
     GIT_SUBMODULE_STRATEGY: recursive
-  rules: *ci-rules
   needs: *build-and-test-heads-needs
   artifacts:
     when: always
@@ -658,6 +782,11 @@ build-and-test-mixed-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
 
 build-and-test-heads-cpu-openmpi-gloo-3.8-head-none-head-head-3.3.1:
   extends: .build-and-test-heads
+  rules:
+    - *on-pull_request-2
+    - *on-push
+    - *on-schedule
+    - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test-heads|build-and-test-heads-cpu-openmpi-gloo-3\.8-head-none-head-head-3\.3\.1|accelerator=cpu|backend=openmpi-gloo|python=3\.8|tensorflow=head|keras=none|torch=head|mxnet=head|pyspark=3\.3\.1)(\s+|$))*$/)
   timeout: "1216 minutes"
   variables:
     GRIDCI_JOB: build-and-test-heads-cpu-openmpi-gloo-3.8-head-none-head-head-3.3.1
@@ -807,6 +936,11 @@ build-and-test-heads-cpu-openmpi-gloo-3.8-head-none-head-head-3.3.1:
 
 build-and-test-heads-gpu-openmpi-gloo-3.8-head-none-head-head-3.3.1:
   extends: .build-and-test-heads
+  rules:
+    - *on-pull_request-2
+    - *on-push
+    - *on-schedule
+    - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test-heads|build-and-test-heads-gpu-openmpi-gloo-3\.8-head-none-head-head-3\.3\.1|accelerator=gpu|backend=openmpi-gloo|python=3\.8|tensorflow=head|keras=none|torch=head|mxnet=head|pyspark=3\.3\.1)(\s+|$))*$/)
   timeout: "141 minutes"
   variables:
     GRIDCI_JOB: build-and-test-heads-gpu-openmpi-gloo-3.8-head-none-head-head-3.3.1
@@ -829,7 +963,6 @@ build-and-test-heads-gpu-openmpi-gloo-3.8-head-none-head-head-3.3.1:
     MATRIX_MXNET: min
     MATRIX_PYSPARK: min
     GIT_SUBMODULE_STRATEGY: recursive
-  rules: *ci-rules
   needs: *build-and-test-heads-needs
   script:
     - sh .gridci/job.sh start --keep-going
@@ -851,6 +984,11 @@ build-and-test-heads-gpu-openmpi-gloo-3.8-head-none-head-head-3.3.1:
 
 build-mins-cpu-openmpi-gloo-3.7-min-min-min-min-min:
   extends: .build-mins
+  rules:
+    - *on-pull_request-2
+    - *on-push
+    - *on-schedule
+    - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-mins|build-mins-cpu-openmpi-gloo-3\.7-min-min-min-min-min|accelerator=cpu|backend=openmpi-gloo|python=3\.7|tensorflow=min|keras=min|torch=min|mxnet=min|pyspark=min)(\s+|$))*$/)
   timeout: "111 minutes"
   variables:
     GRIDCI_JOB: build-mins-cpu-openmpi-gloo-3.7-min-min-min-min-min
@@ -860,6 +998,11 @@ build-mins-cpu-openmpi-gloo-3.7-min-min-min-min-min:
 
 build-mins-gpu-openmpi-gloo-3.7-min-min-min-min-min:
   extends: .build-mins
+  rules:
+    - *on-pull_request-2
+    - *on-push
+    - *on-schedule
+    - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-mins|build-mins-gpu-openmpi-gloo-3\.7-min-min-min-min-min|accelerator=gpu|backend=openmpi-gloo|python=3\.7|tensorflow=min|keras=min|torch=min|mxnet=min|pyspark=min)(\s+|$))*$/)
   timeout: "141 minutes"
   variables:
     GRIDCI_JOB: build-mins-gpu-openmpi-gloo-3.7-min-min-min-min-min
@@ -870,7 +1013,6 @@ build-mins-gpu-openmpi-gloo-3.7-min-min-min-min-min:
 .build-and-test-macos:
   variables:
     GIT_SUBMODULE_STRATEGY: recursive
-  rules: *ci-rules
   needs: *build-and-test-needs
   image: macos-15-xcode-16
   tags: [saas-macos-medium-m1]
@@ -896,6 +1038,11 @@ build-mins-gpu-openmpi-gloo-3.7-min-min-min-min-min:
 
 build-and-test-macos-openmpi-3.7-1.15.5-2.2.4-1.8.1-1.5.1.post0:
   extends: .build-and-test-macos
+  rules:
+    - *on-pull_request
+    - *on-push
+    - *on-schedule
+    - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test-macos|build-and-test-macos-openmpi-3\.7-1\.15\.5-2\.2\.4-1\.8\.1-1\.5\.1\.post0|backend=openmpi|python=3\.7|tensorflow=1\.15\.5|keras=2\.2\.4|torch=1\.8\.1|mxnet=1\.5\.1\.post0)(\s+|$))*$/)
   variables:
     GRIDCI_JOB: build-and-test-macos-openmpi-3.7-1.15.5-2.2.4-1.8.1-1.5.1.post0
     MATRIX_BACKEND: openmpi
@@ -907,6 +1054,11 @@ build-and-test-macos-openmpi-3.7-1.15.5-2.2.4-1.8.1-1.5.1.post0:
 
 build-and-test-macos-gloo-3.8-2.10.1-2.10.0-1.12.1-1.8.0.post0:
   extends: .build-and-test-macos
+  rules:
+    - *on-pull_request
+    - *on-push
+    - *on-schedule
+    - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test-macos|build-and-test-macos-gloo-3\.8-2\.10\.1-2\.10\.0-1\.12\.1-1\.8\.0\.post0|backend=gloo|python=3\.8|tensorflow=2\.10\.1|keras=2\.10\.0|torch=1\.12\.1|mxnet=1\.8\.0\.post0)(\s+|$))*$/)
   variables:
     GRIDCI_JOB: build-and-test-macos-gloo-3.8-2.10.1-2.10.0-1.12.1-1.8.0.post0
     MATRIX_BACKEND: gloo
@@ -918,6 +1070,11 @@ build-and-test-macos-gloo-3.8-2.10.1-2.10.0-1.12.1-1.8.0.post0:
 
 build-and-test-macos-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1:
   extends: .build-and-test-macos
+  rules:
+    - *on-pull_request
+    - *on-push
+    - *on-schedule
+    - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test-macos|build-and-test-macos-openmpi-gloo-3\.8-2\.11\.0-2\.11\.0-1\.13\.0-1\.9\.1|backend=openmpi-gloo|python=3\.8|tensorflow=2\.11\.0|keras=2\.11\.0|torch=1\.13\.0|mxnet=1\.9\.1)(\s+|$))*$/)
   variables:
     GRIDCI_JOB: build-and-test-macos-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1
     MATRIX_BACKEND: openmpi-gloo
@@ -928,7 +1085,11 @@ build-and-test-macos-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1:
     MATRIX_MXNET: "1.9.1"
 
 package:
-  rules: *ci-rules
+  rules:
+    - *on-pull_request
+    - *on-push
+    - *on-schedule
+    - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((package)(\s+|$))*$/)
   needs: *build-and-test-needs
   timeout: "20 minutes"
   variables:

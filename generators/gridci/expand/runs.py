@@ -108,7 +108,7 @@ def _build(definition: JobDefinition, job: jobs.Job, document: Document, scope: 
         only=_only(job.only, scope) if job.only else None,
         targets=job.targets,
         blocks=scope.blocks(job),
-        steps=build_steps(job, document, scope),
+        steps=build_steps(job, runner, document, scope),
         at=definition.name.at,
         place=job.place,
     )
@@ -142,6 +142,6 @@ def _only(only: jobs.Only, scope: Scope) -> Only | None:
         repository=scope.line(only.repository),
         paths=scope.each(only.paths, scalars.pattern),
         paths_ignore=scope.each(only.paths_ignore, scalars.pattern),
-        labels=scope.each(only.labels, scalars.line),
+        labels=scope.each(only.labels, scalars.request_label),
     )
     return None if built == Only() else built

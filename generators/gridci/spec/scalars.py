@@ -105,6 +105,12 @@ title = _named(
 )
 
 
+def request_label(text: str, at: Location) -> str:
+    if "," in line(text, at):
+        raise error("a label cannot hold a comma", at, "write several labels as a list")
+    return text
+
+
 def relative_path(text: str, at: Location) -> str:
     if re.match(r"[/~\\]|[A-Za-z]:", line(text, at)) or ".." in re.split(r"[/\\]", text):
         raise error(f"`{text}` leaves the project", at, "write a path below the root, without `..`")

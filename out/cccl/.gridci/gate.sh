@@ -2,6 +2,7 @@
 # shellcheck shell=sh disable=SC1091
 # The one check to require on GitHub. It reads a line "JOB RESULT [allowed] [unselected]" for each job,
 # and passes only if every job passed, was allowed to fail, or was skipped on purpose.
+# $GRIDCI_SKIPPED and $GRIDCI_LEFT_OUT say which further jobs select.sh left out, and why.
 
 set -u
 . "$(dirname "$0")/log.sh"
@@ -15,6 +16,7 @@ g_jobs=0 g_good=0
 while read -r g_job g_result g_marks || [ -n "$g_job" ]; do
   [ -n "$g_job" ] || continue
   g_jobs=$((g_jobs + 1)) g_counts=1
+  case ${GRIDCI_SKIPPED-} in *"|$g_job|"*) g_marks="$g_marks unselected" ;; esac
   case "$g_result: $g_marks " in
     'success: '*) g_verdict=passed ;;
     failure:*' allowed '*) g_verdict='failed, which is allowed' ;;

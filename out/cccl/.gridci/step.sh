@@ -7,6 +7,8 @@
 #   --phase steps|tests|cleanup   --timeout DURATION    --dir DIR      --env NAME,...
 #   --attempts N                  --delay DURATION      --backoff F    --on REASON,...
 #   --attempt K                   --between COMMAND
+#   --in BUILD_STEP               each attempt runs in a container of the image that this step built
+#   --kubernetes MANIFEST         each attempt runs as that Kubernetes Job
 #   --allow-failure               a failure of this step does not fail the job
 #   --infrastructure              a failure is the machine's fault: exit 75
 #
@@ -23,11 +25,11 @@ read_options() {
   g_name=${GRIDCI_STEP_NAME-} g_phase=${GRIDCI_STEP_PHASE:-steps} g_timeout=${GRIDCI_STEP_TIMEOUT-}
   g_attempts=${GRIDCI_STEP_ATTEMPTS:-1} g_only=${GRIDCI_STEP_ATTEMPT-} g_delay=${GRIDCI_STEP_DELAY-}
   g_backoff=${GRIDCI_STEP_BACKOFF:-1} g_on=${GRIDCI_STEP_ON-} g_between=${GRIDCI_STEP_BETWEEN-}
-  g_dir=${GRIDCI_STEP_DIR-} g_own=${GRIDCI_STEP_ENV-}
+  g_dir=${GRIDCI_STEP_DIR-} g_own=${GRIDCI_STEP_ENV-} g_in=${GRIDCI_STEP_IN-} g_manifest=${GRIDCI_STEP_KUBERNETES-}
   g_allowed='' g_infrastructure='' g_source=''
   unset GRIDCI_STEP_NAME GRIDCI_STEP_PHASE GRIDCI_STEP_TIMEOUT GRIDCI_STEP_ATTEMPTS GRIDCI_STEP_ATTEMPT \
     GRIDCI_STEP_DELAY GRIDCI_STEP_BACKOFF GRIDCI_STEP_ON GRIDCI_STEP_BETWEEN GRIDCI_STEP_DIR GRIDCI_STEP_ENV \
-    GRIDCI_START_TIMEOUT
+    GRIDCI_STEP_IN GRIDCI_STEP_KUBERNETES GRIDCI_START_TIMEOUT
   while [ $# -gt 0 ]; do
     case $1 in
       --allow-failure) g_allowed=1 ;;
@@ -44,6 +46,8 @@ read_options() {
           --on) g_on=${2-} ;;
           --between) g_between=${2-} ;;
           --dir) g_dir=${2-} ;;
+          --in) g_in=${2-} ;;
+          --kubernetes) g_manifest=${2-} ;;
           --env) g_own=$g_own,${2-} ;;
           *) die "step.sh has no option $1" ;;
         esac
@@ -78,6 +82,18 @@ check_options() {
   esac
   g_deadline=
   [ "$g_phase" = cleanup ] || read -r g_deadline <"$g_state/deadline"
+}
+
+# Sets g_backend to a backend's name and argument, on a line each (see process.sh); to nothing for the host.
+choose_backend() {
+  case ${g_in:+in}${g_manifest:+kubernetes} in
+    '') g_backend='' && return ;;
+    in) set -- container "$g_in" ;;
+    kubernetes) case $g_manifest in /*) ;; *) g_manifest=$PWD/$g_manifest ;; esac && set -- kubernetes "$g_manifest" ;;
+    *) die 'step.sh takes --in or --kubernetes, but not both' ;;
+  esac
+  [ -f "$g_here/$1.sh" ] || die "$1.sh is missing from $g_here"
+  g_backend=$(printf '%s\n' "$@")
 }
 
 # Sets g_folder, and g_was to the step's result so far. The number keeps like names apart.
@@ -158,10 +174,12 @@ fail() {
     record allowed
     announce warning "$1, which is allowed"
     exit 0
-  elif [ -n "$g_infrastructure" ]; then
+  elif [ "$g_class" = infrastructure ]; then
     has_failed || : >"$g_state/infrastructure"
     g_exit=75
   fi
+  # A job with a failing test is never the machine's fault alone, and so is not run again.
+  [ "$g_phase:$g_exit" != tests:1 ] || rm -f "$g_state/infrastructure"
   record_failure "$g_class"
   [ "$g_phase" != steps ] || withdraw_ready
   record "$g_result"
@@ -178,7 +196,9 @@ classify() {
       g_class=${g_class:-${g_entry%%=*}} g_reasons="$g_reasons ${g_entry%%=*}"
     fi
   done <"$g_state/classes"
-  [ -z "$g_infrastructure" ] || [ "$g_outcome" = job-timeout ] || g_class=infrastructure
+  if [ "$g_outcome" != job-timeout ] && { [ -n "$g_infrastructure" ] || [ -e "$g_run/infrastructure" ]; }; then
+    g_class=infrastructure g_reasons="$g_reasons infrastructure"
+  fi
   [ "$g_outcome" = failed ] || g_class=${g_class:-timeout}
   g_class=${g_class:-unknown}
 }
@@ -188,7 +208,7 @@ is_alone() {
   [ -n "$g_only" ] || { [ "$g_attempts" -eq 1 ] && [ "$GRIDCI_PLATFORM" = github ]; }
 }
 
-# execute SCRIPT ID TITLE: runs it once. Unless it passes, sets g_problem, g_class and g_reasons.
+# execute SCRIPT ID TITLE BACKEND: runs it once. Unless it passes, sets g_problem, g_class and g_reasons.
 execute() {
   g_limit=$g_timeout g_on_timeout=timeout g_run=$g_state/steps/$g_folder/$2.run
   if [ -n "$g_deadline" ]; then
@@ -206,15 +226,18 @@ execute() {
 
   is_alone || open_group "$g_folder-$2" "$3"
   LC_ALL=C awk '{ print (NR == 1 ? "$ " : "> ") $0 }' <"$1"
-  run_under_deadline "$g_run" "$1" "$g_limit" "$g_state" "$g_dir" "$g_own" \
+  run_under_deadline "$4" "$g_run" "$1" "$g_limit" "$g_state" "$g_dir" "$g_own" \
     "GRIDCI_ATTEMPT=$g_attempt" "GRIDCI_ARTIFACTS=$g_artifacts" "GRIDCI_ENV=$g_run/env" \
     "GRIDCI_INPUTS=$g_files/inputs" "GRIDCI_FAILURE=$g_failure"
   is_alone || close_group "$g_folder-$2"
 
-  [ "$g_outcome" != timeout ] || g_outcome=$g_on_timeout
+  # A backend may time out on its own, well before the job does.
+  if [ "$g_outcome:$g_on_timeout" = timeout:job-timeout ] && [ $(($(date +%s) + 1)) -ge "$g_deadline" ]; then
+    g_outcome=job-timeout
+  fi
   case $g_outcome in
     failed) g_problem="$3 failed with exit status $g_status" ;;
-    timeout) g_problem="$3 timed out after $(duration "$g_limit")" ;;
+    timeout) g_problem="$3 timed out${g_timeout:+ after $(duration "$g_timeout")}" ;;
     job-timeout) g_problem="$3 was stopped: the job's time is up" ;;
     cancelled) g_problem="$3 was cancelled" ;;
   esac
@@ -235,6 +258,10 @@ delay_before() {
 deserves_retry() {
   [ "$g_attempt" -lt "$g_attempts" ] || return 1
   case $g_outcome in cancelled | job-timeout) return 1 ;; esac
+  if [ -e "$g_run/backend" ]; then
+    say 'not retrying: this attempt may still be running'
+    return 1
+  fi
   if [ -n "$g_deadline" ] && [ $(($(date +%s) + $(delay_before $((g_attempt + 1))))) -ge "$g_deadline" ]; then
     say 'the job has no time left for another attempt'
     return 1
@@ -256,7 +283,7 @@ prepare_retry() {
   done
   stop_if_cancelled
   [ -n "$g_between" ] || return 0
-  execute "$g_script-between" "before-$g_attempt" "$g_name [before attempt $g_attempt]"
+  execute "$g_script-between" "before-$g_attempt" "$g_name [before attempt $g_attempt]" ''
   [ "$g_outcome" = passed ] || fail "$g_problem"
 }
 
@@ -271,6 +298,7 @@ trap 'g_cancelled=1' INT TERM HUP
 load_state
 read_options "$@"
 check_options
+choose_backend
 take_turn
 record running
 save_scripts
@@ -282,7 +310,7 @@ while :; do
   g_title=$g_name g_made=$g_attempt
   [ "$g_attempts" -eq 1 ] || g_title="$g_name [attempt $g_attempt of $g_attempts]"
   record running
-  execute "$g_script" "attempt-$g_attempt" "$g_title"
+  execute "$g_script" "attempt-$g_attempt" "$g_title" "$g_backend"
   collect_reports "$g_artifacts" "$g_folder"
   [ "$g_outcome" != passed ] || break
   deserves_retry || fail "$g_problem"

@@ -8,7 +8,9 @@
 #     stays outside that group, and ends it at the deadline or when the step's process disappears
 
 set -u
-. "${0%/*}/process.sh"
+g_here=${0%/*}
+. "$g_here/log.sh"
+. "$g_here/process.sh"
 g_role=$1 g_step=$2 g_run=$3
 
 is_own() {
@@ -34,6 +36,11 @@ become_script() {
     shift
   done
 
+  if [ -e "$g_run/backend" ]; then
+    { read -r g_backend && IFS= read -r g_argument; } <"$g_run/backend"
+    g_names=${GRIDCI_PASS-},$g_own,$(LC_ALL=C sed 's/=.*//' "$g_state/env" | tr '\n' ,)
+    exec env "$@" "GRIDCI_PASS=$g_names" "$(command -v sh)" "$g_here/$g_backend.sh" run "$g_argument" "$g_script" "$g_run"
+  fi
   if g_shell=$(command -v bash); then
     exec env "$@" "$g_shell" --noprofile --norc -eo pipefail "$g_script"
   fi
@@ -71,6 +78,7 @@ watch() {
     sleep 0.2
   done
   kill -KILL $!
+  is_alive "$g_step" || remove_backend "$g_run"
   # Once the group is gone its id may be given to a stranger, whom nobody must signal.
   while is_group_alive "$g_group"; do sleep 1; done
   : >"$g_run/ended"

@@ -2,9 +2,7 @@
 version: 2.1
 
 parameters:
-  GRIDCI_WORKFLOW:
-    type: string
-    default: ""
+  GRIDCI_WORKFLOW: {type: string, default: ""}
 
 jobs:
   test:

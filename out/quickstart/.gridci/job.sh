@@ -150,7 +150,7 @@ finish() {
   done
   settle_current_step
   # Servers are in process groups of their own, where the platform might never find them.
-  for g_run in "$g_state"/steps/*/*.run; do end_group "$g_run"; done
+  for g_run in "$g_state"/steps/*/*.run; do end_attempt "$g_run"; done
   prepare_files
   collect_artifacts "$g_artifacts"
   pack_outputs "$g_outputs"

@@ -7,6 +7,14 @@
 #   timed-out            the watchdog found it still running at its deadline
 #   released             it passed, so what it started may live on
 #   ending, ended        the group has been sent TERM; it is gone
+#   backend              the name and argument of a backend, until what it started has been removed
+#
+# A backend is a script that runs attempts elsewhere than on this machine:
+#   sh NAME.sh run ARGUMENT SCRIPT RUN   takes the script's place, in the step's folder and environment.
+#                                        $GRIDCI_PASS lists the user's variables, with commas between.
+#                                        It may create RUN/infrastructure or RUN/timed-out to class a failure.
+#   sh NAME.sh remove RUN                follows every attempt, maybe twice at once, and fails if anything is left.
+#                                        Its environment may be another step's, so `run` saves what it needs in RUN.
 
 # detach COMMAND...: starts it as the leader of a new process group, and returns at once.
 # A plain & would not do: it makes the command, and all that it starts, ignore INT.
@@ -42,6 +50,27 @@ end_group() {
     kill -KILL "-$g_doomed" && await_group "$g_doomed" 5
     : >"$1/ended"
   ) >/dev/null 2>&1
+}
+
+# remove_backend RUN: neither a signal nor a server that hangs keeps this from returning.
+remove_backend() {
+  { read -r g_remover <"$1/backend"; } 2>/dev/null || return 0
+  (
+    trap '' INT TERM HUP
+    sh "$g_here/$g_remover.sh" remove "$1" </dev/null &
+    g_removal=$!
+    sleep 120 >/dev/null 2>&1 &
+    while is_alive "$g_removal" && is_alive $!; do sleep 0.05; done
+    ! is_alive "$g_removal" || kill -KILL "$g_removal"
+    kill -KILL $! 2>/dev/null
+    wait "$g_removal" 2>/dev/null && rm -f "$1/backend"
+  ) || announce warning "$g_remover.sh could not remove what it started"
+}
+
+# end_attempt RUN: returns when nothing of it is left, here or elsewhere.
+end_attempt() {
+  end_group "$1"
+  remove_backend "$1"
 }
 
 # await_group GROUP SECONDS
@@ -87,11 +116,13 @@ follow_log() {
   while [ -s "$1/status" ] && [ $((g_ticks += 1)) -le 50 ] && is_alive "$g_group"; do sleep 0.01; done
 }
 
-# run_under_deadline RUN SCRIPT SECONDS ARGUMENT...
-# SECONDS may be empty; the ARGUMENTs are for attempt.sh. Sets g_outcome (passed, failed, timeout or
+# run_under_deadline BACKEND RUN SCRIPT SECONDS ARGUMENT...
+# BACKEND and SECONDS may be empty; the ARGUMENTs are for attempt.sh. Sets g_outcome (passed, failed, timeout or
 # cancelled) and g_status. Unless the outcome is passed, nothing of the group is left.
 run_under_deadline() {
-  mkdir "$1" || die "cannot write to $1"
+  mkdir "$2" || die "cannot write to $2"
+  [ -z "$1" ] || printf '%s\n' "$1" >"$2/backend"
+  shift
   : >"$1/log"
   : >"$1/env"
   detach sh "$g_here/attempt.sh" run $$ "$@" || die 'cannot start a process group: install setsid or bash'
@@ -118,4 +149,5 @@ run_under_deadline() {
     cat <&3
   } 3<"$1/log"
   [ ! -s "$1/log" ] || [ -z "$(tail -c 1 "$1/log" | LC_ALL=C tr '\0' .)" ] || echo
+  remove_backend "$1"
 }

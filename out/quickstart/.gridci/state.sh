@@ -91,7 +91,7 @@ settle_current_step() {
   [ -s "$g_state/current" ] || return 0
   read -r g_current <"$g_state/current"
   for g_stray in "$g_state/steps/$g_current"/*.run; do
-    end_group "$g_stray"
+    end_attempt "$g_stray"
     keep_env_lines "$g_stray"
   done
   read_record "$g_current"

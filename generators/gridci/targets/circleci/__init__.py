@@ -10,10 +10,13 @@ from gridci.common.diagnostics import Problems
 from gridci.common.merging import overlay
 from gridci.common.writer import Anchor, Flow, Spaced, to_yaml
 from gridci.plan import Job, Plan, Target, Workflow
+from gridci.selection import continuation_path, selects
 from gridci.targets.circleci.conditions import Conditions
 from gridci.targets.circleci.jobs import Describer, Run, arguments_of
+from gridci.targets.circleci.selection import START, setup_document, switch
 from gridci.targets.commands import lane
 from gridci.targets.schedules import explain_schedules
+from gridci.targets.selection_table import table, table_path
 from gridci.targets.sharing import share
 
 # In a job's block, these belong to its entry in the workflow.
@@ -26,18 +29,29 @@ def render(plan: Plan, target: Target, problems: Problems) -> dict[str, str]:
     on_tags = Anchor("on-tags-too", {"tags": {"only": "/.*/"}})
     workflows = Spaced()
     keys = _fitted({workflow.name: workflow.name for workflow in plan.workflows}, ("version",))
+    selecting = dict.fromkeys(each.name for each in plan.workflows if selects(each))
     for workflow in plan.workflows:
         filters = on_tags if conditions.may_be_tag(workflow) else None
-        ours = {"when": conditions.of(workflow), "jobs": _entries(workflow, calls, filters)}
+        entries = _entries(workflow, calls, filters, workflow.name in selecting, problems)
+        ours = {"when": conditions.of(workflow), "jobs": entries}
         workflows[keys[workflow.name]] = overlay(ours, workflow.blocks.get("circleci", {}))
     document = Spaced(version=2.1, orbs=dict(target.orbs) or None, parameters=conditions.parameters() or None)
+    if selecting:
+        jobs[START] = {"type": "no-op"}
     document |= {"jobs": jobs, "workflows": workflows}
     explain_schedules(plan, "CircleCI, add a schedule trigger", "parameter", problems)
     if any("pull_request" in workflow.triggers for workflow in plan.workflows):
         problems.note(
             'in CircleCI, use the GitHub App trigger "PR opened or pushed to, default branch and tag pushes"'
         )
-    return {target.path: to_yaml(overlay(document))}
+    if not selecting:
+        return {target.path: to_yaml(overlay(document))}
+    problems.note('in CircleCI, keep "Enable dynamic config using setup workflows" on')
+    return {
+        target.path: to_yaml(setup_document(plan, target, conditions, ENTRY_KEYS)),
+        continuation_path(target.path): to_yaml(overlay(document)),
+        table_path(plan, "circleci"): table(plan, {name: {} for name in selecting}),
+    }
 
 
 def _definitions(
@@ -49,7 +63,7 @@ def _definitions(
     for workflow, job in plan.jobs():
         by_job.setdefault(job.job, []).append((workflow, job))
     jobs = Spaced()
-    taken: set[str] = set()
+    taken = {START}
     calls = {}
     for name, runs in by_job.items():
         for family in share(runs, describer.describe):
@@ -62,21 +76,27 @@ def _definitions(
 
 
 def _entries(
-    workflow: Workflow, calls: dict[tuple[str, str], tuple[str, dict[str, Any]]], filters: Anchor | None
+    workflow: Workflow,
+    calls: dict[tuple[str, str], tuple[str, dict[str, Any]]],
+    filters: Anchor | None,
+    selecting: bool,
+    problems: Problems,
 ) -> list[dict[str, Any]]:
-    keys = _fitted({job.id: job.name or job.id for job in workflow.jobs})
+    keys = _fitted({job.id: job.name or job.id for job in workflow.jobs}, (START,))
     lists: dict[tuple[object, ...], Anchor] = {}
-    entries = []
+    entries: list[dict[str, Any]] = [{START: {"filters": "true"}}] if selecting else []
     for job in workflow.jobs:
         if (job.needs, job.after) not in lists:
             requires = Flow(keys[run] for run in workflow.waits_for(job))
+            if selecting and job.after and not job.needs:
+                requires.append(START)
             lists[job.needs, job.after] = Anchor(f"{job.job}-requires", requires)
         definition, arguments = calls[workflow.name, job.id]
         waits = lists[job.needs, job.after]
         ours = {
             "name": keys[job.id],
             "requires": (waits if len(waits.value) > 1 else waits.value) or None,
-            "filters": filters,
+            "filters": switch(workflow, job, problems) if selecting else filters,
             "context": job.environment,
             "serial-group": _serial_group(workflow, job),
         }

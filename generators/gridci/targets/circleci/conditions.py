@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from gridci import selection
 from gridci.common import globs
+from gridci.common.writer import Inline
 from gridci.plan import Plan, Workflow
 from gridci.targets.schedules import is_only_one
 
@@ -21,11 +23,18 @@ _QUEUE = "gh-readonly-queue"
 class Conditions:
     def __init__(self, plan: Plan) -> None:
         self._events = {event for workflow in plan.workflows for event in workflow.triggers}
+        self._by_hand = any(map(selection.is_selectable_by_hand, plan.workflows))
         self._alone = {event: is_only_one(plan, event) for event in self._events}
 
     def parameters(self) -> dict[str, Any]:
         named = self._events & {"schedule", "manual"}
-        return {"GRIDCI_WORKFLOW": {"type": "string", "default": ""}} if named else {}
+        wanted = {"GRIDCI_WORKFLOW": named, "GRIDCI_SELECT": self._by_hand}
+        return {name: Inline(type="string", default="") for name, is_wanted in wanted.items() if is_wanted}
+
+    def of_any(self) -> str:
+        """Holds for at least the events that start some workflow."""
+        events = sorted({_EVENT_NAMES[event] for event in self._events})
+        return " or ".join(f'pipeline.event.name == "{name}"' for name in events)
 
     def may_be_tag(self, workflow: Workflow) -> bool:
         """CircleCI runs a job for a tag only if that job has a filter."""

@@ -24,7 +24,7 @@ _WHEN: dict[int, str] = {
     Stage.CLEANUP: "always",
     Stage.FINISH: "always",
 }
-_CONTEXT = {
+CONTEXT = {
     "GRIDCI_PLATFORM": "circleci",
     "GRIDCI_EVENT": "<< pipeline.event.name >>",
     "GRIDCI_PR": '<< pipeline.event.github.pull_request.number or "" >>',
@@ -150,7 +150,7 @@ class Describer:
                 step = {"when": {"condition": parameter(_switch(item)), "steps": [step]}}
             steps.append(step)
         ours, block = as_text(family.frame["ours"]), family.frame["block"]
-        ours["environment"] = {**_CONTEXT, **ours["environment"]}
+        ours["environment"] = {**CONTEXT, **ours["environment"]}
         job = overlay({"parameters": {**parameters, **switches} or None, **ours, "steps": steps}, block)
         return {key: job[key] for key in sorted(job, key=lambda key: (key == "steps", key == "environment"))}
 

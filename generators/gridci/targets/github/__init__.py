@@ -8,21 +8,27 @@ from gridci.common.diagnostics import Problems
 from gridci.common.merging import overlay
 from gridci.common.writer import Spaced, count_events, to_yaml
 from gridci.plan import Plan, Target, Workflow
+from gridci.targets.github import selection
 from gridci.targets.github.actions import Actions
 from gridci.targets.github.gate import gate_job, has_gate
-from gridci.targets.github.groups import form_groups
-from gridci.targets.github.jobs import Describer, job_of
+from gridci.targets.github.groups import Group, form_groups
+from gridci.targets.github.jobs import Describer
+from gridci.targets.github.scheduling import jobs_of
 from gridci.targets.github.triggers import triggers_of
+from gridci.targets.selection_table import table, table_path
 
 _LARGEST_FILE = 500_000
 _MOST_NODES = 50_000
 
 
 def render(plan: Plan, target: Target, problems: Problems) -> dict[str, str]:
-    files = {}
+    files, selecting = {}, {}
     describer = Describer(plan, target, Actions(target.pins), problems)
     for workflow in plan.workflows:
-        document = _document(plan, workflow, describer)
+        groups = form_groups(workflow, describer.families(workflow))
+        if selection.selects(workflow):
+            selecting[workflow.name] = selection.table_lines(workflow, groups)
+        document = _document(plan, workflow, groups, describer)
         text = to_yaml(document)
         sizes = (
             ("bytes", len(text.encode()), _LARGEST_FILE),
@@ -34,12 +40,16 @@ def render(plan: Plan, target: Target, problems: Problems) -> dict[str, str]:
                 hint = "split it with `each`, thin it with `cover: pairs`, or set `retries: loop`"
                 problems.error(message, workflow.place("on"), hint)
         files[f"{target.path}/{workflow.name}.yml"] = text
+    if selecting:
+        files[table_path(plan, "github")] = table(plan, selecting)
     return files
 
 
-def _document(plan: Plan, workflow: Workflow, describer: Describer) -> dict[str, Any]:
-    groups = form_groups(workflow, describer.families(workflow))
-    jobs = Spaced({group.key: job_of(group, describer) for group in groups})
+def _document(plan: Plan, workflow: Workflow, groups: list[Group], describer: Describer) -> dict[str, Any]:
+    jobs = Spaced()
+    if selection.selects(workflow):
+        jobs[selection.KEY] = selection.select_job(plan, workflow, describer.actions)
+    jobs |= jobs_of(workflow, groups, describer)
     if has_gate(workflow):
         jobs["gate"] = gate_job(plan, workflow, groups, describer.actions)
     document = Spaced(name=workflow.name, on=triggers_of(plan, workflow), permissions={"contents": "read"})

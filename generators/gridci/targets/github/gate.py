@@ -7,7 +7,7 @@ from typing import Any
 from gridci.common.merging import overlay
 from gridci.common.writer import Flow
 from gridci.plan import Checkout, Plan, Workflow
-from gridci.targets.github import actions, machines
+from gridci.targets.github import actions, machines, selection
 from gridci.targets.github.groups import Group
 
 _RESULTS_PER_VARIABLE = 40  # a string with expressions in it is limited to 21,000 characters
@@ -18,17 +18,21 @@ def has_gate(workflow: Workflow) -> bool:
 
 
 def gate_job(plan: Plan, workflow: Workflow, groups: list[Group], pins: actions.Actions) -> dict[str, Any]:
-    lines = [_result(group) for group in groups]
+    first = [selection.KEY] if selection.selects(workflow) else []
+    lines = [*(f"{key} ${{{{ needs.{key}.result }}}}\n" for key in first), *map(_result, groups)]
     env = {
         f"RESULTS_{number}": "".join(lines[start : start + _RESULTS_PER_VARIABLE])
         for number, start in enumerate(range(0, len(lines), _RESULTS_PER_VARIABLE), 1)
     }
     variables = " ".join(f'"${name}"' for name in env)
+    if first:
+        env["GRIDCI_SKIPPED"] = f"${{{{ {selection.SKIPPED} }}}}"
+        env["GRIDCI_LEFT_OUT"] = f"${{{{ needs.{selection.KEY}.outputs.left-out }}}}"
     judge = f"printf %s {variables} | sh {plan.scripts}/gate.sh"
     return overlay(
         {
             "name": f"{workflow.name} gate",
-            "needs": Flow(group.key for group in groups),
+            "needs": Flow([*first, *(group.key for group in groups)]),
             "if": "${{ always() }}",
         },
         machines.machine(plan.helper),

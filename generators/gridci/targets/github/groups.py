@@ -7,8 +7,10 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from typing import Any
 
 from gridci.common import names
+from gridci.common.writer import Flow
 from gridci.plan import Job, Workflow
 from gridci.targets.sharing import Family
 
@@ -31,6 +33,13 @@ class Group:
     @property
     def runs(self) -> list[Job]:
         return [self.family.runs[member] for member in self.members]
+
+    def entry(self, member: int) -> dict[str, Any]:
+        """One run's line of the matrix."""
+        family, entry = self.family, self.family.arguments(member)
+        if optional := [item for item in family.items if family.is_optional(item)]:
+            entry["steps"] = Flow(item.slug for item in optional if member in item.members)
+        return entry
 
     @property
     def first(self) -> Job:

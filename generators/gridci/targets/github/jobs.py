@@ -1,4 +1,4 @@
-"""Describes each run for sharing, and writes each group of runs as a job."""
+"""Describes each run for sharing, and writes what the jobs of a family have in common."""
 
 from __future__ import annotations
 
@@ -7,12 +7,11 @@ from typing import Any
 
 from gridci.common.diagnostics import Problems
 from gridci.common.merging import overlay
-from gridci.common.writer import Anchor, Flow
+from gridci.common.writer import Anchor
 from gridci.plan import Job, Plan, Step, Target, Workflow
 from gridci.runtime import calls
 from gridci.targets.github import actions, machines
-from gridci.targets.github.expressions import all_of, may_open, secret, spelled
-from gridci.targets.github.groups import Group
+from gridci.targets.github.expressions import may_open, secret, spelled
 from gridci.targets.github.steps import steps_of
 from gridci.targets.items import Items, Stage
 from gridci.targets.sharing import Family, Item, opened, share, whole
@@ -20,7 +19,6 @@ from gridci.targets.sharing import Family, Item, opened, share, whole
 _LONGEST_SCRIPT = 21_000
 # The keys of a job or step in which GitHub evaluates `matrix`.
 _OPEN_KEYS = ("name", "env", "with", "run", "container", "services", "environment")
-_KEY_ORDER = ("name", "needs", "if", "strategy")
 _REUSABLE_WORKFLOW_KEYS = ("name", "permissions", "concurrency", "uses", "with", "secrets")
 
 
@@ -133,10 +131,10 @@ class Describer:
         """A step that several jobs have, as through `extends`, is written once."""
         return self._steps.setdefault(repr(step), Anchor(name, self.actions.pinned(step)))
 
-    def body(self, family: Family[Job]) -> dict[str, Any]:
+    def body(self, family: Family[Job], matrix: str) -> dict[str, Any]:
         """What all the jobs of a family have in common. They alias its larger parts."""
         if id(family) not in self._bodies:
-            name, matrix = family.runs[0].job, "matrix"
+            name = family.runs[0].job
             body = spelled(family.frame, matrix)
             if "uses" not in body:
                 steps = steps_of(family, matrix, self.plan.scripts, self.target.retries == "chain")
@@ -144,42 +142,3 @@ class Describer:
                 body["steps"] = Anchor(f"{name}-steps", [self._anchored(*step) for step in steps])
             self._bodies[id(family)] = family, body
         return self._bodies[id(family)][1]
-
-
-def job_of(group: Group, describer: Describer) -> dict[str, Any]:
-    body = dict(describer.body(group.family))
-    waits = dict.fromkeys(filter(None, (*group.needs, group.queued_behind)))
-    ours = {
-        "needs": Flow(each.key for each in waits) or None,
-        "if": all_of(_condition(group), body.pop("if", None)),
-        "strategy": _strategy(group),
-    }
-    job = overlay(ours, body)
-    return {key: job[key] for key in (*_KEY_ORDER, *job) if key in job}
-
-
-def _condition(group: Group) -> str | None:
-    """Left to itself, GitHub skips a job unless every job before it passed, however far back."""
-    if not group.plain:
-        return " && ".join(
-            ["!cancelled()", *(f"needs.{each.key}.result == 'success'" for each in group.needs)]
-        )
-    return None
-
-
-def _strategy(group: Group) -> dict[str, Any] | None:
-    entries = [entry_of(group.family, member) for member in group.members]
-    if entries == [{}]:
-        return None
-    return {
-        "fail-fast": False if len(entries) > 1 else None,
-        "max-parallel": group.max_parallel if len(entries) > 1 else None,
-        "matrix": {"include": entries},
-    }
-
-
-def entry_of(family: Family[Job], member: int) -> dict[str, Any]:
-    entry = family.arguments(member)
-    if optional := [item for item in family.items if family.is_optional(item)]:
-        entry["steps"] = Flow(item.slug for item in optional if member in item.members)
-    return entry

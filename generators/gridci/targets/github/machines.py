@@ -30,7 +30,7 @@ def timeout_minutes(job: Job, runs_on: object, problems: Problems) -> int:
         problems.error(message, job.place("timeout"), "shorten `timeout`, or split the work with `shards`")
     # A label of the user's own may still be one of GitHub's larger runners.
     return whole_minutes(
-        job.timeout or min(job.time_limit, ceiling if "self-hosted" in labels else _HOSTED_CEILING)
+        min(job.platform_limit, ceiling if job.timeout or "self-hosted" in labels else _HOSTED_CEILING)
     )
 
 

@@ -14,7 +14,9 @@ from gridci.targets.gitlab.jobs import settings_of
 from gridci.targets.gitlab.needs import Needs
 from gridci.targets.gitlab.rules import Rules
 from gridci.targets.gitlab.scripts import Scripts
+from gridci.targets.gitlab.selection import explained, selection_job
 from gridci.targets.schedules import explain_schedules
+from gridci.targets.selection_table import table, table_path
 
 _LARGEST_FILE = 2_000_000
 _MOST_FREE_JOBS = 500
@@ -27,7 +29,10 @@ _RESERVED = (
 def render(plan: Plan, target: Target, problems: Problems) -> dict[str, str]:
     rules = Rules(plan, problems)
     document = Spaced(workflow=rules.for_pipeline(), variables={"GRIDCI_PLATFORM": "gitlab"})
-    document |= _with_shared_parts_first(_jobs(plan, target, rules, problems))
+    selections = {
+        f"{workflow.name} selection": selection_job(plan, workflow, rules) for workflow in explained(plan)
+    }
+    document |= _with_shared_parts_first(selections | _jobs(plan, target, rules, tuple(selections), problems))
     text = to_yaml(overlay(document, *(workflow.blocks.get("gitlab", {}) for workflow in plan.workflows)))
     if (size := len(text.encode())) > _LARGEST_FILE:
         hint = "thin the matrix with `cover: pairs`, or limit workflows with `targets`"
@@ -37,11 +42,18 @@ def render(plan: Plan, target: Target, problems: Problems) -> dict[str, str]:
         if (count := len(workflow.jobs)) > _MOST_FREE_JOBS:
             problems.note(f"`{workflow.name}` has {count:,} jobs; GitLab.com allows 500 to 2,000, by plan")
     explain_schedules(plan, "GitLab, add a pipeline schedule", "variable", problems)
-    return {target.path: text}
+    if not selections:
+        return {target.path: text}
+    return {
+        target.path: text,
+        table_path(plan, "gitlab"): table(plan, {each.name: {} for each in explained(plan)}),
+    }
 
 
-def _jobs(plan: Plan, target: Target, rules: Rules, problems: Problems) -> dict[str, Any]:
-    keys = _keys(plan)
+def _jobs(
+    plan: Plan, target: Target, rules: Rules, taken: tuple[str, ...], problems: Problems
+) -> dict[str, Any]:
+    keys = _keys(plan, taken)
     needs = Needs(plan, keys, rules)
     scripts = Scripts(plan, problems)
     by_job: dict[str, list[tuple[Workflow, Job]]] = {}
@@ -57,7 +69,7 @@ def _jobs(plan: Plan, target: Target, rules: Rules, problems: Problems) -> dict[
     return jobs
 
 
-def _keys(plan: Plan) -> dict[tuple[str, str], str]:
+def _keys(plan: Plan, taken: tuple[str, ...]) -> dict[tuple[str, str], str]:
     """All workflows share one file, so with several, each job carries its workflow's name."""
     several = len(plan.workflows) > 1
     wanted = {
@@ -65,7 +77,7 @@ def _keys(plan: Plan) -> dict[tuple[str, str], str]:
         + (job.name or job.id).lstrip(".")
         for workflow, job in plan.jobs()
     }
-    keys = names.fit(wanted, 255, _RESERVED)
+    keys = names.fit(wanted, 255, (*_RESERVED, *taken))
     return {(workflow.name, job.id): keys[f"{workflow.name}/{job.id}"] for workflow, job in plan.jobs()}
 
 

@@ -9,7 +9,7 @@ from gridci.common.diagnostics import Problems
 from gridci.common.durations import whole_minutes
 from gridci.common.merging import overlay
 from gridci.common.writer import Flow
-from gridci.plan import JOB_MARGIN, Cache, Job, Target, Workflow
+from gridci.plan import Cache, Job, Target, Workflow
 from gridci.runtime import calls
 from gridci.targets.commands import lane
 from gridci.targets.gitlab.machines import machine, tools_image
@@ -26,8 +26,6 @@ def settings_of(
         hint = "unset `image` on those cells with `overrides`"
         problems.error("GitLab runs a job's `image` only on Linux", job.place("image"), hint)
     cleanup = sum(step.worst_case for step in job.phase("cleanup"))
-    # GitLab kills a job at its timeout, so that has to leave room for cleanup after our own deadline.
-    limit = job.time_limit + (cleanup + JOB_MARGIN if job.timeout and cleanup else 0)
     variables = {
         **calls.environment(workflow, job, hosts=True),
         **script.variables,
@@ -41,7 +39,7 @@ def settings_of(
         "image": {"name": _literal(job.image), "entrypoint": Flow([""])} if job.image else tools_image(job),
         "tags": None,
         "services": _services(job) or None,
-        "timeout": f"{whole_minutes(min(limit, _LONGEST_JOB))} minutes",
+        "timeout": f"{whole_minutes(min(job.platform_limit, _LONGEST_JOB))} minutes",
         "allow_failure": job.allow_failure or None,
         "resource_group": _resource_group(workflow, job),
         "environment": job.environment and _literal(job.environment),

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
+from gridci import selection
 from gridci.common import names
 from gridci.common.merging import overlay
 from gridci.common.writer import Anchor
@@ -12,7 +13,12 @@ from gridci.targets.gitlab.machines import machine
 from gridci.targets.gitlab.rules import Rules
 
 _MOST_NEEDS = 50
-Need = tuple[str, bool]  # a job's key, and whether to download its files
+
+
+class Need(NamedTuple):
+    key: str
+    download: bool
+    optional: bool  # its rules may leave it out of a pipeline that has the waiting job
 
 
 class Needs:
@@ -20,6 +26,7 @@ class Needs:
         self._plan, self._keys, self._rules = plan, keys, rules
         self._lists: dict[tuple[str, tuple[str, ...], tuple[str, ...]], Anchor] = {}
         self._joins: dict[str, dict[str, Any]] = {}
+        self._selects = {workflow.name: selection.selects(workflow) for workflow in plan.workflows}
 
     def of(self, workflow: Workflow, job: Job) -> Anchor | list[object]:
         if not job.needs and not job.after:
@@ -27,10 +34,21 @@ class Needs:
         key = workflow.name, job.needs, job.after
         if key not in self._lists:
             inputs = workflow.inputs(job)
-            needs = [(self._keys[workflow.name, run], run in inputs) for run in workflow.waits_for(job)]
+            certain = {
+                *job.needs,
+                *(runs[0].id for name in job.after if (runs := workflow.runs.get(name)) and runs[0].always),
+            }
+            needs = [
+                Need(
+                    self._keys[workflow.name, run],
+                    run in inputs,
+                    self._selects[workflow.name] and run not in certain,
+                )
+                for run in workflow.waits_for(job)
+            ]
             while len(needs) > _MOST_NEEDS:
                 parts = (needs[start : start + _MOST_NEEDS] for start in range(0, len(needs), _MOST_NEEDS))
-                needs = [self._join(part, workflow, job) for part in parts]
+                needs = [self._join(part, workflow) for part in parts]
             self._lists[key] = Anchor(f"{job.job}-needs", [_entry(need) for need in needs])
         return self._lists[key]
 
@@ -39,22 +57,24 @@ class Needs:
         joins, self._joins = self._joins, {}
         return joins
 
-    def _join(self, needs: list[Need], workflow: Workflow, job: Job) -> Need:
+    def _join(self, needs: list[Need], workflow: Workflow) -> Need:
         key = f"join {names.digest(repr(needs))}"
-        has_files = any(download for _, download in needs)
+        has_files = any(need.download for need in needs)
+        needs = [need._replace(optional=self._selects[workflow.name]) for need in needs]
         self._joins[key] = overlay(
             machine(self._plan.helper),
             {
-                "rules": self._rules.for_job(workflow, job),
+                "rules": self._rules.for_workflow(workflow),
                 "needs": [_entry(need) for need in needs],
                 "variables": {"GIT_STRATEGY": "empty" if has_files else "none"},
                 "script": [f"echo GitLab allows {_MOST_NEEDS} needs, so this job stands for {len(needs)}."],
                 "artifacts": {"paths": [f"{self._plan.scripts}/_job/outputs"]} if has_files else None,
             },
         )
-        return key, has_files
+        return Need(key, has_files, optional=False)
 
 
 def _entry(need: Need) -> object:
-    key, download = need
-    return key if download else {"job": key, "artifacts": False}
+    more = {"artifacts": None if need.download else False, "optional": need.optional or None}
+    entry = overlay({"job": need.key, **more})
+    return entry if len(entry) > 1 else need.key

@@ -15,11 +15,36 @@ env:
   GRIDCI_PLATFORM: github
 
 jobs:
+  select:
+    name: ci selection
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    outputs:
+      skip: ${{ steps.select.outputs.skip }}
+      exclude: ${{ steps.select.outputs.exclude }}
+      left-out: ${{ steps.select.outputs.left-out }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+          fetch-depth: 0
+          sparse-checkout: .gridci
+          filter: blob:none
+      - name: Select the jobs
+        id: select
+        env:
+          GRIDCI_BASE: ${{ github.base_ref }}
+          GRIDCI_HEAD: ${{ github.event.pull_request.head.sha }}
+          GRIDCI_BEFORE: ${{ github.event.before }}
+        run: sh .gridci/select.sh ci
+
   build-thrust-13_3-gcc15-20-amd64:
-    name: ${{ matrix.id }}
+    name: ${{ matrix.cell.id }}
+    needs: [select]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|build-thrust-13_3-gcc15-20-amd64|') }}
     strategy:
       matrix:
-        include:
+        cell:
           - id: build-thrust-13.3-gcc15-20-amd64
             project: thrust
             ctk: "13.3"
@@ -27,15 +52,15 @@ jobs:
             std: "20"
             cpu: amd64
             runner: ubuntu-latest
-    runs-on: ${{ matrix.runner }}
+    runs-on: ${{ matrix.cell.runner }}
     timeout-minutes: 130
     env: &build-env
-      GRIDCI_JOB: ${{ matrix.id }}
-      MATRIX_PROJECT: ${{ matrix.project }}
-      MATRIX_CTK: ${{ matrix.ctk }}
-      MATRIX_CXX: ${{ matrix.cxx }}
-      MATRIX_STD: ${{ matrix.std }}
-      MATRIX_CPU: ${{ matrix.cpu }}
+      GRIDCI_JOB: ${{ matrix.cell.id }}
+      MATRIX_PROJECT: ${{ matrix.cell.project }}
+      MATRIX_CTK: ${{ matrix.cell.ctk }}
+      MATRIX_CXX: ${{ matrix.cell.cxx }}
+      MATRIX_STD: ${{ matrix.cell.std }}
+      MATRIX_CPU: ${{ matrix.cell.cpu }}
     steps: &build-steps
       - &checkout
         uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
@@ -54,32 +79,32 @@ jobs:
         env:
           GRIDCI_FINISH_OUTPUTS: build
         run: sh .gridci/job.sh finish
-      - &outputs
-        name: Upload outputs
+      - name: Upload outputs
         if: ${{ always() }}
         uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:
-          name: outputs@${{ matrix.id }}
+          name: outputs@${{ matrix.cell.id }}
           path: .gridci/_job/outputs
           include-hidden-files: true
           if-no-files-found: warn
           overwrite: true
-      - &artifacts
-        name: Upload artifacts
+      - name: Upload artifacts
         if: ${{ always() }}
         uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:
-          name: ${{ matrix.id }}
+          name: ${{ matrix.cell.id }}
           path: .gridci/_job/artifacts
           include-hidden-files: true
           if-no-files-found: ignore
           overwrite: true
 
   build-thrust-13_3-clang21-20-amd64:
-    name: ${{ matrix.id }}
+    name: ${{ matrix.cell.id }}
+    needs: [select]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|build-thrust-13_3-clang21-20-amd64|') }}
     strategy:
       matrix:
-        include:
+        cell:
           - id: build-thrust-13.3-clang21-20-amd64
             project: thrust
             ctk: "13.3"
@@ -87,16 +112,18 @@ jobs:
             std: "20"
             cpu: amd64
             runner: ubuntu-latest
-    runs-on: ${{ matrix.runner }}
+    runs-on: ${{ matrix.cell.runner }}
     timeout-minutes: 130
     env: *build-env
     steps: *build-steps
 
   build-thrust-13_3-msvc14_50-20-amd64:
-    name: ${{ matrix.id }}
+    name: ${{ matrix.cell.id }}
+    needs: [select]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|build-thrust-13_3-msvc14_50-20-amd64|') }}
     strategy:
       matrix:
-        include:
+        cell:
           - id: build-thrust-13.3-msvc14.50-20-amd64
             project: thrust
             ctk: "13.3"
@@ -104,16 +131,18 @@ jobs:
             std: "20"
             cpu: amd64
             runner: windows-latest
-    runs-on: ${{ matrix.runner }}
+    runs-on: ${{ matrix.cell.runner }}
     timeout-minutes: 130
     env: *build-env
     steps: *build-steps
 
   build-libcudacxx-13_3-gcc15-20-amd64:
-    name: ${{ matrix.id }}
+    name: ${{ matrix.cell.id }}
+    needs: [select]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|build-libcudacxx-13_3-gcc15-20-amd64|') }}
     strategy:
       matrix:
-        include:
+        cell:
           - id: build-libcudacxx-13.3-gcc15-20-amd64
             project: libcudacxx
             ctk: "13.3"
@@ -121,16 +150,18 @@ jobs:
             std: "20"
             cpu: amd64
             runner: ubuntu-latest
-    runs-on: ${{ matrix.runner }}
+    runs-on: ${{ matrix.cell.runner }}
     timeout-minutes: 130
     env: *build-env
     steps: *build-steps
 
   build-libcudacxx-13_3-clang21-20-amd64:
-    name: ${{ matrix.id }}
+    name: ${{ matrix.cell.id }}
+    needs: [select]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|build-libcudacxx-13_3-clang21-20-amd64|') }}
     strategy:
       matrix:
-        include:
+        cell:
           - id: build-libcudacxx-13.3-clang21-20-amd64
             project: libcudacxx
             ctk: "13.3"
@@ -138,17 +169,19 @@ jobs:
             std: "20"
             cpu: amd64
             runner: ubuntu-latest
-    runs-on: ${{ matrix.runner }}
+    runs-on: ${{ matrix.cell.runner }}
     timeout-minutes: 130
     env: *build-env
     steps: *build-steps
 
   build-1:
-    name: ${{ matrix.id }}
+    name: ${{ matrix.cell.id }}
+    needs: [select]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|build-1|') }}
     strategy:
       fail-fast: false
       matrix:
-        include:
+        cell:
           - id: build-libcudacxx-13.3-msvc14.50-20-amd64
             project: libcudacxx
             ctk: "13.3"
@@ -877,16 +910,19 @@ jobs:
             std: "20"
             cpu: amd64
             runner: ubuntu-latest
-    runs-on: ${{ matrix.runner }}
+        exclude: ${{ fromJSON(needs.select.outputs.exclude || '{}').build-1 || fromJSON('[]') }}
+    runs-on: ${{ matrix.cell.runner }}
     timeout-minutes: 130
     env: *build-env
     steps: *build-steps
 
   build-thrust-13_3-gcc15-amd64:
-    name: ${{ matrix.id }}
+    name: ${{ matrix.cell.id }}
+    needs: [select]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|build-thrust-13_3-gcc15-amd64|') }}
     strategy:
       matrix:
-        include:
+        cell:
           - id: build-thrust-13.3-gcc15-amd64
             project: thrust
             ctk: "13.3"
@@ -894,13 +930,15 @@ jobs:
             std: ""
             cpu: amd64
             runner: ubuntu-latest
-    runs-on: ${{ matrix.runner }}
+    runs-on: ${{ matrix.cell.runner }}
     timeout-minutes: 130
     env: *build-env
     steps: *build-steps
 
   build_nolid-cub-13_3-gcc15-20-amd64:
     name: ${{ matrix.id }}
+    needs: [select]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|build_nolid-cub-13_3-gcc15-20-amd64|') }}
     strategy:
       matrix:
         include:
@@ -925,11 +963,31 @@ jobs:
       - *start
       - *build
       - *finish
-      - *outputs
-      - *artifacts
+      - &outputs
+        name: Upload outputs
+        if: ${{ always() }}
+        uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+        with:
+          name: outputs@${{ matrix.id }}
+          path: .gridci/_job/outputs
+          include-hidden-files: true
+          if-no-files-found: warn
+          overwrite: true
+      - &artifacts
+        name: Upload artifacts
+        if: ${{ always() }}
+        uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+        with:
+          name: ${{ matrix.id }}
+          path: .gridci/_job/artifacts
+          include-hidden-files: true
+          if-no-files-found: ignore
+          overwrite: true
 
   build_nolid-cub-13_3-clang21-20-amd64:
     name: ${{ matrix.id }}
+    needs: [select]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|build_nolid-cub-13_3-clang21-20-amd64|') }}
     strategy:
       matrix:
         include:
@@ -946,6 +1004,8 @@ jobs:
 
   build_nolid-1:
     name: ${{ matrix.id }}
+    needs: [select]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|build_nolid-1|') }}
     strategy:
       fail-fast: false
       matrix:
@@ -1269,6 +1329,8 @@ jobs:
 
   build_lid0-cub-13_3-gcc15-20-amd64:
     name: ${{ matrix.id }}
+    needs: [select]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|build_lid0-cub-13_3-gcc15-20-amd64|') }}
     strategy:
       matrix:
         include:
@@ -1298,6 +1360,8 @@ jobs:
 
   build_lid0-cub-13_3-clang21-20-amd64:
     name: ${{ matrix.id }}
+    needs: [select]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|build_lid0-cub-13_3-clang21-20-amd64|') }}
     strategy:
       matrix:
         include:
@@ -1314,6 +1378,8 @@ jobs:
 
   build_lid0-1:
     name: ${{ matrix.id }}
+    needs: [select]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|build_lid0-1|') }}
     strategy:
       fail-fast: false
       matrix:
@@ -1631,6 +1697,8 @@ jobs:
 
   build_lid1-cub-13_3-gcc15-20-amd64:
     name: ${{ matrix.id }}
+    needs: [select]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|build_lid1-cub-13_3-gcc15-20-amd64|') }}
     strategy:
       matrix:
         include:
@@ -1660,6 +1728,8 @@ jobs:
 
   build_lid1-1:
     name: ${{ matrix.id }}
+    needs: [select]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|build_lid1-1|') }}
     strategy:
       fail-fast: false
       matrix:
@@ -1983,6 +2053,8 @@ jobs:
 
   build_lid2-cub-13_3-gcc15-20-amd64:
     name: ${{ matrix.id }}
+    needs: [select]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|build_lid2-cub-13_3-gcc15-20-amd64|') }}
     strategy:
       matrix:
         include:
@@ -2012,6 +2084,8 @@ jobs:
 
   build_lid2-1:
     name: ${{ matrix.id }}
+    needs: [select]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|build_lid2-1|') }}
     strategy:
       fail-fast: false
       matrix:
@@ -2335,7 +2409,8 @@ jobs:
 
   test-1:
     name: ${{ matrix.id }}
-    needs: [build-libcudacxx-13_3-gcc15-20-amd64]
+    needs: [select, build-libcudacxx-13_3-gcc15-20-amd64]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|test-1|') && needs.build-libcudacxx-13_3-gcc15-20-amd64.result == 'success' }}
     strategy:
       fail-fast: false
       matrix:
@@ -2400,7 +2475,8 @@ jobs:
 
   test-libcudacxx-13_3-clang21-20-amd64-t4:
     name: ${{ matrix.id }}
-    needs: [build-libcudacxx-13_3-clang21-20-amd64]
+    needs: [select, build-libcudacxx-13_3-clang21-20-amd64]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|test-libcudacxx-13_3-clang21-20-amd64-t4|') && needs.build-libcudacxx-13_3-clang21-20-amd64.result == 'success' }}
     strategy:
       matrix:
         include:
@@ -2417,7 +2493,8 @@ jobs:
 
   test_gpu-1:
     name: ${{ matrix.id }}
-    needs: [build-thrust-13_3-gcc15-20-amd64]
+    needs: [select, build-thrust-13_3-gcc15-20-amd64]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|test_gpu-1|') && needs.build-thrust-13_3-gcc15-20-amd64.result == 'success' }}
     strategy:
       fail-fast: false
       matrix:
@@ -2458,7 +2535,8 @@ jobs:
 
   test_gpu-thrust-13_3-clang21-20-amd64-rtx4090:
     name: ${{ matrix.id }}
-    needs: [build-thrust-13_3-clang21-20-amd64]
+    needs: [select, build-thrust-13_3-clang21-20-amd64]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|test_gpu-thrust-13_3-clang21-20-amd64-rtx4090|') && needs.build-thrust-13_3-clang21-20-amd64.result == 'success' }}
     strategy:
       matrix:
         include:
@@ -2476,7 +2554,8 @@ jobs:
 
   test_gpu-thrust-13_3-gcc15-amd64-rtx4090:
     name: ${{ matrix.id }}
-    needs: [build-thrust-13_3-gcc15-amd64]
+    needs: [select, build-thrust-13_3-gcc15-amd64]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|test_gpu-thrust-13_3-gcc15-amd64-rtx4090|') && needs.build-thrust-13_3-gcc15-amd64.result == 'success' }}
     strategy:
       matrix:
         include:
@@ -2494,7 +2573,8 @@ jobs:
 
   test_nolid-1:
     name: ${{ matrix.id }}
-    needs: [build_nolid-cub-13_3-gcc15-20-amd64]
+    needs: [select, build_nolid-cub-13_3-gcc15-20-amd64]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|test_nolid-1|') && needs.build_nolid-cub-13_3-gcc15-20-amd64.result == 'success' }}
     strategy:
       fail-fast: false
       matrix:
@@ -2533,7 +2613,8 @@ jobs:
 
   test_nolid-cub-13_3-clang21-20-amd64-rtxa6000:
     name: ${{ matrix.id }}
-    needs: [build_nolid-cub-13_3-clang21-20-amd64]
+    needs: [select, build_nolid-cub-13_3-clang21-20-amd64]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|test_nolid-cub-13_3-clang21-20-amd64-rtxa6000|') && needs.build_nolid-cub-13_3-clang21-20-amd64.result == 'success' }}
     strategy:
       matrix:
         include:
@@ -2550,7 +2631,8 @@ jobs:
 
   test_lid0-1:
     name: ${{ matrix.id }}
-    needs: [build_lid0-cub-13_3-gcc15-20-amd64]
+    needs: [select, build_lid0-cub-13_3-gcc15-20-amd64]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|test_lid0-1|') && needs.build_lid0-cub-13_3-gcc15-20-amd64.result == 'success' }}
     strategy:
       fail-fast: false
       matrix:
@@ -2595,7 +2677,8 @@ jobs:
 
   test_lid0-cub-13_3-clang21-20-amd64-rtxa6000:
     name: ${{ matrix.id }}
-    needs: [build_lid0-cub-13_3-clang21-20-amd64]
+    needs: [select, build_lid0-cub-13_3-clang21-20-amd64]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|test_lid0-cub-13_3-clang21-20-amd64-rtxa6000|') && needs.build_lid0-cub-13_3-clang21-20-amd64.result == 'success' }}
     strategy:
       matrix:
         include:
@@ -2612,7 +2695,8 @@ jobs:
 
   test_lid1:
     name: test_lid1-cub-13.3-gcc15-20-amd64-rtxa6000
-    needs: [build_lid1-cub-13_3-gcc15-20-amd64]
+    needs: [select, build_lid1-cub-13_3-gcc15-20-amd64]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|test_lid1|') && needs.build_lid1-cub-13_3-gcc15-20-amd64.result == 'success' }}
     runs-on: [self-hosted, rtxa6000]
     timeout-minutes: 70
     env:
@@ -2651,7 +2735,8 @@ jobs:
 
   test_lid2:
     name: test_lid2-cub-13.3-gcc15-20-amd64-rtxa6000
-    needs: [build_lid2-cub-13_3-gcc15-20-amd64]
+    needs: [select, build_lid2-cub-13_3-gcc15-20-amd64]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|test_lid2|') && needs.build_lid2-cub-13_3-gcc15-20-amd64.result == 'success' }}
     runs-on: [self-hosted, rtxa6000]
     timeout-minutes: 70
     env:
@@ -2690,7 +2775,8 @@ jobs:
 
   test_cpu-thrust-13_3-gcc15-20-amd64:
     name: ${{ matrix.id }}
-    needs: [build-thrust-13_3-gcc15-20-amd64]
+    needs: [select, build-thrust-13_3-gcc15-20-amd64]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|test_cpu-thrust-13_3-gcc15-20-amd64|') && needs.build-thrust-13_3-gcc15-20-amd64.result == 'success' }}
     strategy:
       matrix:
         include:
@@ -2723,7 +2809,8 @@ jobs:
 
   test_cpu-thrust-13_3-clang21-20-amd64:
     name: ${{ matrix.id }}
-    needs: [build-thrust-13_3-clang21-20-amd64]
+    needs: [select, build-thrust-13_3-clang21-20-amd64]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|test_cpu-thrust-13_3-clang21-20-amd64|') && needs.build-thrust-13_3-clang21-20-amd64.result == 'success' }}
     strategy:
       matrix:
         include:
@@ -2739,7 +2826,8 @@ jobs:
 
   test_cpu-thrust-13_3-msvc14_50-20-amd64:
     name: ${{ matrix.id }}
-    needs: [build-thrust-13_3-msvc14_50-20-amd64]
+    needs: [select, build-thrust-13_3-msvc14_50-20-amd64]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|test_cpu-thrust-13_3-msvc14_50-20-amd64|') && needs.build-thrust-13_3-msvc14_50-20-amd64.result == 'success' }}
     strategy:
       matrix:
         include:
@@ -2755,6 +2843,8 @@ jobs:
 
   nvrtc:
     name: ${{ matrix.id }}
+    needs: [select]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|nvrtc|') }}
     strategy:
       fail-fast: false
       matrix:
@@ -2786,6 +2876,8 @@ jobs:
 
   verify_codegen:
     name: verify_codegen-libcudacxx-13.3-gcc15-amd64
+    needs: [select]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|verify_codegen|') }}
     runs-on: ubuntu-latest
     timeout-minutes: 25
     env:
@@ -2816,10 +2908,11 @@ jobs:
   gate:
     name: ci gate
     needs:
-      [build-thrust-13_3-gcc15-20-amd64, build-thrust-13_3-clang21-20-amd64, build-thrust-13_3-msvc14_50-20-amd64,
-       build-libcudacxx-13_3-gcc15-20-amd64, build-libcudacxx-13_3-clang21-20-amd64, build-1,
-       build-thrust-13_3-gcc15-amd64, build_nolid-cub-13_3-gcc15-20-amd64, build_nolid-cub-13_3-clang21-20-amd64,
-       build_nolid-1, build_lid0-cub-13_3-gcc15-20-amd64, build_lid0-cub-13_3-clang21-20-amd64, build_lid0-1,
+      [select, build-thrust-13_3-gcc15-20-amd64, build-thrust-13_3-clang21-20-amd64,
+       build-thrust-13_3-msvc14_50-20-amd64, build-libcudacxx-13_3-gcc15-20-amd64,
+       build-libcudacxx-13_3-clang21-20-amd64, build-1, build-thrust-13_3-gcc15-amd64,
+       build_nolid-cub-13_3-gcc15-20-amd64, build_nolid-cub-13_3-clang21-20-amd64, build_nolid-1,
+       build_lid0-cub-13_3-gcc15-20-amd64, build_lid0-cub-13_3-clang21-20-amd64, build_lid0-1,
        build_lid1-cub-13_3-gcc15-20-amd64, build_lid1-1, build_lid2-cub-13_3-gcc15-20-amd64, build_lid2-1, test-1,
        test-libcudacxx-13_3-clang21-20-amd64-t4, test_gpu-1, test_gpu-thrust-13_3-clang21-20-amd64-rtx4090,
        test_gpu-thrust-13_3-gcc15-amd64-rtx4090, test_nolid-1, test_nolid-cub-13_3-clang21-20-amd64-rtxa6000,
@@ -2837,6 +2930,7 @@ jobs:
       - name: Judge the results
         env:
           RESULTS_1: |
+            select ${{ needs.select.result }}
             build-thrust-13_3-gcc15-20-amd64 ${{ needs.build-thrust-13_3-gcc15-20-amd64.result }}
             build-thrust-13_3-clang21-20-amd64 ${{ needs.build-thrust-13_3-clang21-20-amd64.result }}
             build-thrust-13_3-msvc14_50-20-amd64 ${{ needs.build-thrust-13_3-msvc14_50-20-amd64.result }}
@@ -2870,4 +2964,6 @@ jobs:
             test_cpu-thrust-13_3-msvc14_50-20-amd64 ${{ needs.test_cpu-thrust-13_3-msvc14_50-20-amd64.result }}
             nvrtc ${{ needs.nvrtc.result }}
             verify_codegen ${{ needs.verify_codegen.result }}
+          GRIDCI_SKIPPED: ${{ needs.select.outputs.skip }}
+          GRIDCI_LEFT_OUT: ${{ needs.select.outputs.left-out }}
         run: printf %s "$RESULTS_1" | sh .gridci/gate.sh

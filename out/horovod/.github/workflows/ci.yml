@@ -9,7 +9,12 @@ name: ci
     tags: [v*.*.*]
   schedule:
     - cron: "13 10 * * *"
-  workflow_dispatch: {}
+  workflow_dispatch:
+    inputs:
+      select:
+        description: "Run only the jobs that match every word: a job's name, or axis=value"
+        type: string
+        required: false
 
 permissions:
   contents: read
@@ -22,28 +27,71 @@ env:
   GRIDCI_PLATFORM: github
 
 jobs:
+  select:
+    name: ci selection
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    outputs:
+      skip: ${{ steps.select.outputs.skip }}
+      exclude: ${{ steps.select.outputs.exclude }}
+      left-out: ${{ steps.select.outputs.left-out }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+          fetch-depth: 0
+          sparse-checkout: .gridci
+          filter: blob:none
+      - name: Select the jobs
+        id: select
+        env:
+          GRIDCI_BASE: ${{ github.base_ref }}
+          GRIDCI_HEAD: ${{ github.event.pull_request.head.sha }}
+          GRIDCI_BEFORE: ${{ github.event.before }}
+          GRIDCI_REPOSITORY: ${{ github.repository }}
+          GRIDCI_SELECT: ${{ inputs.select }}
+        run: sh .gridci/select.sh ci
+
   freshness:
     name: freshness
+    needs: [select]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|freshness|') }}
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 40
+    permissions:
+      contents: read
+      pull-requests: write
     env:
       GRIDCI_JOB: freshness
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
+          fetch-depth: 0
       - &start
         name: Start
         run: sh .gridci/job.sh start
       - name: Install gridci
         shell: sh .gridci/step.sh --name "Install gridci" --timeout 10m {0}
         run: pip install ./tools/gridci
+      - &ready-for-tests
+        name: Ready for tests
+        id: ready
+        run: sh .gridci/job.sh ready
       - name: Check for drift
-        shell: sh .gridci/step.sh --name "Check for drift" --timeout 10m {0}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' }}
+        shell: sh .gridci/step.sh --name "Check for drift" --phase tests --timeout 10m {0}
         run: gridci check
-      - &finish
-        name: Finish
+      - name: Publish the diff
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' }}
+        env:
+          GRIDCI_REVIEW_TOKEN: ${{ github.token }}
+        shell: sh .gridci/step.sh --name "Publish the diff" --phase tests --timeout 10m --allow-failure {0}
+        run: gridci review
+      - name: Finish
         if: ${{ always() }}
+        env:
+          GRIDCI_FINISH_ARTIFACTS: matrix-diff.md
         run: sh .gridci/job.sh finish
       - name: Upload artifacts
         if: ${{ always() }}
@@ -56,13 +104,14 @@ jobs:
           overwrite: true
 
   build-and-test:
-    name: ${{ matrix.id }}
-    needs: [freshness]
+    name: ${{ matrix.cell.id }}
+    needs: [select, freshness]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|build-and-test|') && needs.freshness.result == 'success' }}
     strategy:
       fail-fast: false
       max-parallel: 10
       matrix:
-        include:
+        cell:
           - id: build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1
             accelerator: cpu
             backend: gloo
@@ -304,18 +353,19 @@ jobs:
             build_timeout: "40m"
             accelerator_dockerfile: Dockerfile.test.gpu
             steps: []
+        exclude: ${{ fromJSON(needs.select.outputs.exclude || '{}').build-and-test || fromJSON('[]') }}
     runs-on: ubuntu-latest
-    timeout-minutes: ${{ matrix.timeout_minutes }}
+    timeout-minutes: ${{ matrix.cell.timeout_minutes }}
     env:
-      GRIDCI_JOB: ${{ matrix.id }}
-      MATRIX_ACCELERATOR: ${{ matrix.accelerator }}
-      MATRIX_BACKEND: ${{ matrix.backend }}
-      MATRIX_PYTHON: ${{ matrix.python }}
-      MATRIX_TENSORFLOW: ${{ matrix.tensorflow }}
-      MATRIX_KERAS: ${{ matrix.keras }}
-      MATRIX_TORCH: ${{ matrix.torch }}
-      MATRIX_MXNET: ${{ matrix.mxnet }}
-      MATRIX_PYSPARK: ${{ matrix.pyspark }}
+      GRIDCI_JOB: ${{ matrix.cell.id }}
+      MATRIX_ACCELERATOR: ${{ matrix.cell.accelerator }}
+      MATRIX_BACKEND: ${{ matrix.cell.backend }}
+      MATRIX_PYTHON: ${{ matrix.cell.python }}
+      MATRIX_TENSORFLOW: ${{ matrix.cell.tensorflow }}
+      MATRIX_KERAS: ${{ matrix.cell.keras }}
+      MATRIX_TORCH: ${{ matrix.cell.torch }}
+      MATRIX_MXNET: ${{ matrix.cell.mxnet }}
+      MATRIX_PYSPARK: ${{ matrix.cell.pyspark }}
     steps:
       - &checkout
         uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
@@ -330,30 +380,27 @@ jobs:
       - name: Build [attempt 1 of 3]
         id: build_1
         env:
-          GRIDCI_STEP_TIMEOUT: ${{ matrix.build_timeout }}
+          GRIDCI_STEP_TIMEOUT: ${{ matrix.cell.build_timeout }}
         shell: sh .gridci/step.sh --name Build --attempts 3 --delay 10s --attempt 1 {0}
-        run: docker build --tag horovod-test --file ${{ matrix.accelerator_dockerfile }} --build-arg BACKEND=${{ matrix.backend }} --build-arg PYTHON=${{ matrix.python }} --build-arg PYSPARK=${{ matrix.pyspark }} --build-arg TENSORFLOW=${{ matrix.tensorflow }} --build-arg KERAS=${{ matrix.keras }} --build-arg TORCH=${{ matrix.torch }} --build-arg MXNET=${{ matrix.mxnet }} .
+        run: docker build --tag horovod-test --file ${{ matrix.cell.accelerator_dockerfile }} --build-arg BACKEND=${{ matrix.cell.backend }} --build-arg PYTHON=${{ matrix.cell.python }} --build-arg PYSPARK=${{ matrix.cell.pyspark }} --build-arg TENSORFLOW=${{ matrix.cell.tensorflow }} --build-arg KERAS=${{ matrix.cell.keras }} --build-arg TORCH=${{ matrix.cell.torch }} --build-arg MXNET=${{ matrix.cell.mxnet }} .
       - name: Build [attempt 2 of 3]
         id: build_2
         if: ${{ !cancelled() && steps.build_1.outputs.retry }}
         env:
-          GRIDCI_STEP_TIMEOUT: ${{ matrix.build_timeout }}
+          GRIDCI_STEP_TIMEOUT: ${{ matrix.cell.build_timeout }}
         shell: sh .gridci/step.sh --name Build --attempts 3 --delay 10s --attempt 2 {0}
-        run: docker build --tag horovod-test --file ${{ matrix.accelerator_dockerfile }} --build-arg BACKEND=${{ matrix.backend }} --build-arg PYTHON=${{ matrix.python }} --build-arg PYSPARK=${{ matrix.pyspark }} --build-arg TENSORFLOW=${{ matrix.tensorflow }} --build-arg KERAS=${{ matrix.keras }} --build-arg TORCH=${{ matrix.torch }} --build-arg MXNET=${{ matrix.mxnet }} .
+        run: docker build --tag horovod-test --file ${{ matrix.cell.accelerator_dockerfile }} --build-arg BACKEND=${{ matrix.cell.backend }} --build-arg PYTHON=${{ matrix.cell.python }} --build-arg PYSPARK=${{ matrix.cell.pyspark }} --build-arg TENSORFLOW=${{ matrix.cell.tensorflow }} --build-arg KERAS=${{ matrix.cell.keras }} --build-arg TORCH=${{ matrix.cell.torch }} --build-arg MXNET=${{ matrix.cell.mxnet }} .
       - name: Build [attempt 3 of 3]
         if: ${{ !cancelled() && steps.build_2.outputs.retry }}
         env:
-          GRIDCI_STEP_TIMEOUT: ${{ matrix.build_timeout }}
+          GRIDCI_STEP_TIMEOUT: ${{ matrix.cell.build_timeout }}
         shell: sh .gridci/step.sh --name Build --attempts 3 --delay 10s --attempt 3 {0}
-        run: docker build --tag horovod-test --file ${{ matrix.accelerator_dockerfile }} --build-arg BACKEND=${{ matrix.backend }} --build-arg PYTHON=${{ matrix.python }} --build-arg PYSPARK=${{ matrix.pyspark }} --build-arg TENSORFLOW=${{ matrix.tensorflow }} --build-arg KERAS=${{ matrix.keras }} --build-arg TORCH=${{ matrix.torch }} --build-arg MXNET=${{ matrix.mxnet }} .
-      - &ready-for-tests
-        name: Ready for tests
-        id: ready
-        run: sh .gridci/job.sh ready
+        run: docker build --tag horovod-test --file ${{ matrix.cell.accelerator_dockerfile }} --build-arg BACKEND=${{ matrix.cell.backend }} --build-arg PYTHON=${{ matrix.cell.python }} --build-arg PYSPARK=${{ matrix.cell.pyspark }} --build-arg TENSORFLOW=${{ matrix.cell.tensorflow }} --build-arg KERAS=${{ matrix.cell.keras }} --build-arg TORCH=${{ matrix.cell.torch }} --build-arg MXNET=${{ matrix.cell.mxnet }} .
+      - *ready-for-tests
       - &gloo-parallel-pytests_1
         name: Gloo Parallel PyTests [attempt 1 of 3]
         id: gloo-parallel-pytests_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'gloo-parallel-pytests') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-parallel-pytests') }}
         shell: sh .gridci/step.sh --name "Gloo Parallel PyTests" --phase tests --timeout 15m --attempts 3 --delay 10s --attempt 1 {0}
         run: horovodrun -np 2 --gloo ci/pytest-each-rank.sh "$GRIDCI_ARTIFACTS" test/parallel
       - &gloo-parallel-pytests_2
@@ -370,7 +417,7 @@ jobs:
       - &gloo-single-pytests_1
         name: Gloo Single PyTests [attempt 1 of 3]
         id: gloo-single-pytests_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'gloo-single-pytests') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-single-pytests') }}
         shell: sh .gridci/step.sh --name "Gloo Single PyTests" --phase tests --timeout 15m --attempts 3 --delay 10s --attempt 1 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/single -m gloo
       - &gloo-single-pytests_2
@@ -387,7 +434,7 @@ jobs:
       - &gloo-cluster-pytests_1
         name: Gloo Cluster PyTests [attempt 1 of 3]
         id: gloo-cluster-pytests_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'gloo-cluster-pytests') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-cluster-pytests') }}
         shell: sh .gridci/step.sh --name "Gloo Cluster PyTests" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/test_static_run.py -m gloo
       - &gloo-cluster-pytests_2
@@ -404,7 +451,7 @@ jobs:
       - &gloo-tensorflow-2-0-mnist-horovodrun_1
         name: Gloo TensorFlow 2.0 MNIST horovodrun [attempt 1 of 3]
         id: gloo-tensorflow-2-0-mnist-horovodrun_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'gloo-tensorflow-2-0-mnist-horovodrun') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-tensorflow-2-0-mnist-horovodrun') }}
         shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: horovodrun -np 2 --gloo python examples/tf2/mnist.py
       - &gloo-tensorflow-2-0-mnist-horovodrun_2
@@ -421,7 +468,7 @@ jobs:
       - &gloo-tensorflow-2-0-mnist-api_1
         name: Gloo TensorFlow 2.0 MNIST api [attempt 1 of 3]
         id: gloo-tensorflow-2-0-mnist-api_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'gloo-tensorflow-2-0-mnist-api') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-tensorflow-2-0-mnist-api') }}
         shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: python examples/tf2/mnist.py --launcher gloo
       - &gloo-tensorflow-2-0-mnist-api_2
@@ -438,7 +485,7 @@ jobs:
       - &gloo-tensorflow-2-0-keras-mnist-horovodrun_1
         name: Gloo TensorFlow 2.0 Keras MNIST horovodrun [attempt 1 of 3]
         id: gloo-tensorflow-2-0-keras-mnist-horovodrun_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'gloo-tensorflow-2-0-keras-mnist-horovodrun') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-tensorflow-2-0-keras-mnist-horovodrun') }}
         shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 Keras MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: horovodrun -np 2 --gloo python examples/tf2/keras_mnist.py
       - &gloo-tensorflow-2-0-keras-mnist-horovodrun_2
@@ -455,7 +502,7 @@ jobs:
       - &gloo-tensorflow-2-0-keras-mnist-api_1
         name: Gloo TensorFlow 2.0 Keras MNIST api [attempt 1 of 3]
         id: gloo-tensorflow-2-0-keras-mnist-api_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'gloo-tensorflow-2-0-keras-mnist-api') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-tensorflow-2-0-keras-mnist-api') }}
         shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 Keras MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: python examples/tf2/keras_mnist.py --launcher gloo
       - &gloo-tensorflow-2-0-keras-mnist-api_2
@@ -472,7 +519,7 @@ jobs:
       - &gloo-pytorch-mnist-horovodrun_1
         name: Gloo PyTorch MNIST horovodrun [attempt 1 of 3]
         id: gloo-pytorch-mnist-horovodrun_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'gloo-pytorch-mnist-horovodrun') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-pytorch-mnist-horovodrun') }}
         shell: sh .gridci/step.sh --name "Gloo PyTorch MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: horovodrun -np 2 --gloo python examples/torch/mnist.py
       - &gloo-pytorch-mnist-horovodrun_2
@@ -489,7 +536,7 @@ jobs:
       - &gloo-pytorch-mnist-api_1
         name: Gloo PyTorch MNIST api [attempt 1 of 3]
         id: gloo-pytorch-mnist-api_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'gloo-pytorch-mnist-api') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-pytorch-mnist-api') }}
         shell: sh .gridci/step.sh --name "Gloo PyTorch MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: python examples/torch/mnist.py --launcher gloo
       - &gloo-pytorch-mnist-api_2
@@ -505,7 +552,7 @@ jobs:
         run: python examples/torch/mnist.py --launcher gloo
       - name: Gloo MXNet MNIST horovodrun [attempt 1 of 3]
         id: gloo-mxnet-mnist-horovodrun_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'gloo-mxnet-mnist-horovodrun') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-mxnet-mnist-horovodrun') }}
         shell: sh .gridci/step.sh --name "Gloo MXNet MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: horovodrun -np 2 --gloo python examples/mxnet/mnist.py
       - name: Gloo MXNet MNIST horovodrun [attempt 2 of 3]
@@ -520,7 +567,7 @@ jobs:
       - &gloo-tensorflow-2-0-mnist-elastic-horovodrun_1
         name: Gloo TensorFlow 2.0 MNIST Elastic horovodrun [attempt 1 of 3]
         id: gloo-tensorflow-2-0-mnist-elastic-horovodrun_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'gloo-tensorflow-2-0-mnist-elastic-horovodrun') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-tensorflow-2-0-mnist-elastic-horovodrun') }}
         shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST Elastic horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: horovodrun -np 2 --gloo --min-np 1 python examples/tf2/elastic.py
       - &gloo-tensorflow-2-0-mnist-elastic-horovodrun_2
@@ -537,7 +584,7 @@ jobs:
       - &gloo-tensorflow-2-0-mnist-elastic-api_1
         name: Gloo TensorFlow 2.0 MNIST Elastic api [attempt 1 of 3]
         id: gloo-tensorflow-2-0-mnist-elastic-api_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'gloo-tensorflow-2-0-mnist-elastic-api') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-tensorflow-2-0-mnist-elastic-api') }}
         shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST Elastic api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: python examples/tf2/elastic.py --launcher gloo
       - &gloo-tensorflow-2-0-mnist-elastic-api_2
@@ -553,7 +600,7 @@ jobs:
         run: python examples/tf2/elastic.py --launcher gloo
       - name: Gloo TensorFlow MNIST [attempt 1 of 3]
         id: gloo-tensorflow-mnist_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'gloo-tensorflow-mnist') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-tensorflow-mnist') }}
         shell: sh .gridci/step.sh --name "Gloo TensorFlow MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: horovodrun -np 2 --gloo python examples/tf1/mnist.py
       - name: Gloo TensorFlow MNIST [attempt 2 of 3]
@@ -567,7 +614,7 @@ jobs:
         run: horovodrun -np 2 --gloo python examples/tf1/mnist.py
       - name: Gloo Keras MNIST [attempt 1 of 3]
         id: gloo-keras-mnist_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'gloo-keras-mnist') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-keras-mnist') }}
         shell: sh .gridci/step.sh --name "Gloo Keras MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: horovodrun -np 2 --gloo python examples/tf1/keras_mnist.py
       - name: Gloo Keras MNIST [attempt 2 of 3]
@@ -581,7 +628,7 @@ jobs:
         run: horovodrun -np 2 --gloo python examples/tf1/keras_mnist.py
       - name: Gloo TensorFlow 2.0 MNIST Data Service [attempt 1 of 3]
         id: gloo-tensorflow-2-0-mnist-data-service_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'gloo-tensorflow-2-0-mnist-data-service') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-tensorflow-2-0-mnist-data-service') }}
         shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST Data Service" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: horovodrun -np 2 --gloo python examples/tf2/data_service.py
       - name: Gloo TensorFlow 2.0 MNIST Data Service [attempt 2 of 3]
@@ -596,7 +643,7 @@ jobs:
       - &mpi-parallel-pytests_1
         name: MPI Parallel PyTests [attempt 1 of 3]
         id: mpi-parallel-pytests_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'mpi-parallel-pytests') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'mpi-parallel-pytests') }}
         shell: sh .gridci/step.sh --name "MPI Parallel PyTests" --phase tests --timeout 15m --attempts 3 --delay 10s --attempt 1 {0}
         run: horovodrun -np 2 --mpi ci/pytest-each-rank.sh "$GRIDCI_ARTIFACTS" test/parallel
       - &mpi-parallel-pytests_2
@@ -613,7 +660,7 @@ jobs:
       - &mpi-single-pytests_1
         name: MPI Single PyTests [attempt 1 of 3]
         id: mpi-single-pytests_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'mpi-single-pytests') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'mpi-single-pytests') }}
         shell: sh .gridci/step.sh --name "MPI Single PyTests" --phase tests --timeout 15m --attempts 3 --delay 10s --attempt 1 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/single -m mpi
       - &mpi-single-pytests_2
@@ -630,7 +677,7 @@ jobs:
       - &mpi-cluster-pytests_1
         name: MPI Cluster PyTests [attempt 1 of 3]
         id: mpi-cluster-pytests_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'mpi-cluster-pytests') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'mpi-cluster-pytests') }}
         shell: sh .gridci/step.sh --name "MPI Cluster PyTests" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/test_static_run.py -m mpi
       - &mpi-cluster-pytests_2
@@ -647,7 +694,7 @@ jobs:
       - &mpi-tensorflow-2-0-mnist-horovodrun_1
         name: MPI TensorFlow 2.0 MNIST horovodrun [attempt 1 of 3]
         id: mpi-tensorflow-2-0-mnist-horovodrun_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'mpi-tensorflow-2-0-mnist-horovodrun') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'mpi-tensorflow-2-0-mnist-horovodrun') }}
         shell: sh .gridci/step.sh --name "MPI TensorFlow 2.0 MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: horovodrun -np 2 --mpi python examples/tf2/mnist.py
       - &mpi-tensorflow-2-0-mnist-horovodrun_2
@@ -664,7 +711,7 @@ jobs:
       - &mpi-tensorflow-2-0-mnist-api_1
         name: MPI TensorFlow 2.0 MNIST api [attempt 1 of 3]
         id: mpi-tensorflow-2-0-mnist-api_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'mpi-tensorflow-2-0-mnist-api') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'mpi-tensorflow-2-0-mnist-api') }}
         shell: sh .gridci/step.sh --name "MPI TensorFlow 2.0 MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: python examples/tf2/mnist.py --launcher mpi
       - &mpi-tensorflow-2-0-mnist-api_2
@@ -681,7 +728,7 @@ jobs:
       - &mpi-tensorflow-2-0-keras-mnist-horovodrun_1
         name: MPI TensorFlow 2.0 Keras MNIST horovodrun [attempt 1 of 3]
         id: mpi-tensorflow-2-0-keras-mnist-horovodrun_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'mpi-tensorflow-2-0-keras-mnist-horovodrun') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'mpi-tensorflow-2-0-keras-mnist-horovodrun') }}
         shell: sh .gridci/step.sh --name "MPI TensorFlow 2.0 Keras MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: horovodrun -np 2 --mpi python examples/tf2/keras_mnist.py
       - &mpi-tensorflow-2-0-keras-mnist-horovodrun_2
@@ -698,7 +745,7 @@ jobs:
       - &mpi-tensorflow-2-0-keras-mnist-api_1
         name: MPI TensorFlow 2.0 Keras MNIST api [attempt 1 of 3]
         id: mpi-tensorflow-2-0-keras-mnist-api_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'mpi-tensorflow-2-0-keras-mnist-api') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'mpi-tensorflow-2-0-keras-mnist-api') }}
         shell: sh .gridci/step.sh --name "MPI TensorFlow 2.0 Keras MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: python examples/tf2/keras_mnist.py --launcher mpi
       - &mpi-tensorflow-2-0-keras-mnist-api_2
@@ -715,7 +762,7 @@ jobs:
       - &mpi-pytorch-mnist-horovodrun_1
         name: MPI PyTorch MNIST horovodrun [attempt 1 of 3]
         id: mpi-pytorch-mnist-horovodrun_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'mpi-pytorch-mnist-horovodrun') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'mpi-pytorch-mnist-horovodrun') }}
         shell: sh .gridci/step.sh --name "MPI PyTorch MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: horovodrun -np 2 --mpi python examples/torch/mnist.py
       - &mpi-pytorch-mnist-horovodrun_2
@@ -732,7 +779,7 @@ jobs:
       - &mpi-pytorch-mnist-api_1
         name: MPI PyTorch MNIST api [attempt 1 of 3]
         id: mpi-pytorch-mnist-api_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'mpi-pytorch-mnist-api') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'mpi-pytorch-mnist-api') }}
         shell: sh .gridci/step.sh --name "MPI PyTorch MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: python examples/torch/mnist.py --launcher mpi
       - &mpi-pytorch-mnist-api_2
@@ -748,7 +795,7 @@ jobs:
         run: python examples/torch/mnist.py --launcher mpi
       - name: MPI MXNet MNIST horovodrun [attempt 1 of 3]
         id: mpi-mxnet-mnist-horovodrun_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'mpi-mxnet-mnist-horovodrun') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'mpi-mxnet-mnist-horovodrun') }}
         shell: sh .gridci/step.sh --name "MPI MXNet MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: horovodrun -np 2 --mpi python examples/mxnet/mnist.py
       - name: MPI MXNet MNIST horovodrun [attempt 2 of 3]
@@ -763,7 +810,7 @@ jobs:
       - &run-pytests-test-interactiverun_1
         name: Run PyTests test_interactiverun [attempt 1 of 3]
         id: run-pytests-test-interactiverun_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'run-pytests-test-interactiverun') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'run-pytests-test-interactiverun') }}
         shell: sh .gridci/step.sh --name "Run PyTests test_interactiverun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/test_interactiverun.py
       - &run-pytests-test-interactiverun_2
@@ -780,7 +827,7 @@ jobs:
       - &elastic-tests-1_1
         name: Elastic Tests 1 [attempt 1 of 3]
         id: elastic-tests-1_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'elastic-tests-1') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'elastic-tests-1') }}
         shell: sh .gridci/step.sh --name "Elastic Tests 1" --phase tests --timeout 15m --attempts 3 --delay 10s --attempt 1 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic -m "not tf1"
       - &elastic-tests-1_2
@@ -796,7 +843,7 @@ jobs:
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic -m "not tf1"
       - name: Elastic Tests 2 [attempt 1 of 3]
         id: elastic-tests-2_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'elastic-tests-2') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'elastic-tests-2') }}
         shell: sh .gridci/step.sh --name "Elastic Tests 2" --phase tests --timeout 15m --attempts 3 --delay 10s --attempt 1 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic -m tf1
       - name: Elastic Tests 2 [attempt 2 of 3]
@@ -810,7 +857,7 @@ jobs:
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic -m tf1
       - name: Elastic Spark TensorFlow Tests 1 [attempt 1 of 3]
         id: elastic-spark-tensorflow-tests-1_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'elastic-spark-tensorflow-tests-1') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'elastic-spark-tensorflow-tests-1') }}
         shell: sh .gridci/step.sh --name "Elastic Spark TensorFlow Tests 1" --phase tests --timeout 30m --attempts 3 --delay 10s --attempt 1 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic_spark -m tf2
       - name: Elastic Spark TensorFlow Tests 1 [attempt 2 of 3]
@@ -824,7 +871,7 @@ jobs:
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic_spark -m tf2
       - name: Elastic Spark TensorFlow Tests 2 [attempt 1 of 3]
         id: elastic-spark-tensorflow-tests-2_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'elastic-spark-tensorflow-tests-2') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'elastic-spark-tensorflow-tests-2') }}
         shell: sh .gridci/step.sh --name "Elastic Spark TensorFlow Tests 2" --phase tests --timeout 30m --attempts 3 --delay 10s --attempt 1 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic_spark -m tf1
       - name: Elastic Spark TensorFlow Tests 2 [attempt 2 of 3]
@@ -838,7 +885,7 @@ jobs:
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic_spark -m tf1
       - name: Elastic Spark Torch Tests [attempt 1 of 3]
         id: elastic-spark-torch-tests_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'elastic-spark-torch-tests') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'elastic-spark-torch-tests') }}
         shell: sh .gridci/step.sh --name "Elastic Spark Torch Tests" --phase tests --timeout 30m --attempts 3 --delay 10s --attempt 1 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic_spark -m torch
       - name: Elastic Spark Torch Tests [attempt 2 of 3]
@@ -853,7 +900,7 @@ jobs:
       - &spark-pytests_1
         name: Spark PyTests [attempt 1 of 3]
         id: spark-pytests_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'spark-pytests') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'spark-pytests') }}
         shell: sh .gridci/step.sh --name "Spark PyTests" --phase tests --timeout 30m --attempts 3 --delay 10s --attempt 1 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/spark
       - &spark-pytests_2
@@ -870,7 +917,7 @@ jobs:
       - &spark-torch-mnist_1
         name: Spark Torch MNIST [attempt 1 of 3]
         id: spark-torch-mnist_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'spark-torch-mnist') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'spark-torch-mnist') }}
         shell: sh .gridci/step.sh --name "Spark Torch MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: python examples/spark/torch_mnist.py
       - &spark-torch-mnist_2
@@ -887,7 +934,7 @@ jobs:
       - &spark-lightning-mnist_1
         name: Spark Lightning MNIST [attempt 1 of 3]
         id: spark-lightning-mnist_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'spark-lightning-mnist') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'spark-lightning-mnist') }}
         shell: sh .gridci/step.sh --name "Spark Lightning MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: python examples/spark/lightning_mnist.py
       - &spark-lightning-mnist_2
@@ -904,7 +951,7 @@ jobs:
       - &spark-tensorflow-2-0-mnist-data-service_1
         name: Spark TensorFlow 2.0 MNIST Data Service [attempt 1 of 3]
         id: spark-tensorflow-2-0-mnist-data-service_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'spark-tensorflow-2-0-mnist-data-service') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'spark-tensorflow-2-0-mnist-data-service') }}
         shell: sh .gridci/step.sh --name "Spark TensorFlow 2.0 MNIST Data Service" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: python examples/spark/data_service.py
       - &spark-tensorflow-2-0-mnist-data-service_2
@@ -920,7 +967,7 @@ jobs:
         run: python examples/spark/data_service.py
       - name: Spark Keras MNIST [attempt 1 of 3]
         id: spark-keras-mnist_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'spark-keras-mnist') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'spark-keras-mnist') }}
         shell: sh .gridci/step.sh --name "Spark Keras MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: python examples/spark/keras_mnist.py
       - name: Spark Keras MNIST [attempt 2 of 3]
@@ -934,7 +981,7 @@ jobs:
         run: python examples/spark/keras_mnist.py
       - name: Spark Keras Rossmann Run [attempt 1 of 3]
         id: spark-keras-rossmann-run_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'spark-keras-rossmann-run') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'spark-keras-rossmann-run') }}
         shell: sh .gridci/step.sh --name "Spark Keras Rossmann Run" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: python examples/spark/rossmann_run.py
       - name: Spark Keras Rossmann Run [attempt 2 of 3]
@@ -948,7 +995,7 @@ jobs:
         run: python examples/spark/rossmann_run.py
       - name: Spark Keras Rossmann Estimator [attempt 1 of 3]
         id: spark-keras-rossmann-estimator_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'spark-keras-rossmann-estimator') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'spark-keras-rossmann-estimator') }}
         shell: sh .gridci/step.sh --name "Spark Keras Rossmann Estimator" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: python examples/spark/rossmann_estimator.py
       - name: Spark Keras Rossmann Estimator [attempt 2 of 3]
@@ -963,7 +1010,7 @@ jobs:
       - &single-pytorch-mnist_1
         name: Single PyTorch MNIST [attempt 1 of 3]
         id: single-pytorch-mnist_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'single-pytorch-mnist') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'single-pytorch-mnist') }}
         shell: sh .gridci/step.sh --name "Single PyTorch MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: python examples/torch/mnist.py
       - &single-pytorch-mnist_2
@@ -979,7 +1026,7 @@ jobs:
         run: python examples/torch/mnist.py
       - name: Single Keras MNIST [attempt 1 of 3]
         id: single-keras-mnist_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'single-keras-mnist') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'single-keras-mnist') }}
         shell: sh .gridci/step.sh --name "Single Keras MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: python examples/tf1/keras_mnist.py
       - name: Single Keras MNIST [attempt 2 of 3]
@@ -993,7 +1040,7 @@ jobs:
         run: python examples/tf1/keras_mnist.py
       - name: Single MXNet MNIST [attempt 1 of 3]
         id: single-mxnet-mnist_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'single-mxnet-mnist') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'single-mxnet-mnist') }}
         shell: sh .gridci/step.sh --name "Single MXNet MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: python examples/mxnet/mnist.py
       - name: Single MXNet MNIST [attempt 2 of 3]
@@ -1005,25 +1052,29 @@ jobs:
         if: ${{ !cancelled() && steps.single-mxnet-mnist_2.outputs.retry }}
         shell: sh .gridci/step.sh --name "Single MXNet MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
         run: python examples/mxnet/mnist.py
-      - *finish
+      - &finish
+        name: Finish
+        if: ${{ always() }}
+        run: sh .gridci/job.sh finish
       - &artifacts
         name: Upload artifacts
         if: ${{ always() }}
         uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:
-          name: ${{ matrix.id }}
+          name: ${{ matrix.cell.id }}
           path: .gridci/_job/artifacts
           include-hidden-files: true
           if-no-files-found: ignore
           overwrite: true
 
   build-and-test-heads:
-    name: ${{ matrix.id }}
-    needs: [freshness, build-and-test]
+    name: ${{ matrix.cell.id }}
+    needs: [select, freshness, build-and-test]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|build-and-test-heads|') && needs.freshness.result == 'success' && (needs.build-and-test.result == 'success' || contains(needs.select.outputs.skip, '|build-and-test|')) }}
     strategy:
       fail-fast: false
       matrix:
-        include:
+        cell:
           - id: build-and-test-heads-cpu-openmpi-gloo-3.8-head-none-head-head-3.3.1
             accelerator: cpu
             timeout_minutes: 360
@@ -1047,11 +1098,12 @@ jobs:
             build_timeout: "40m"
             accelerator_dockerfile: Dockerfile.test.gpu
             steps: []
+        exclude: ${{ fromJSON(needs.select.outputs.exclude || '{}').build-and-test-heads || fromJSON('[]') }}
     runs-on: ubuntu-latest
-    timeout-minutes: ${{ matrix.timeout_minutes }}
+    timeout-minutes: ${{ matrix.cell.timeout_minutes }}
     env:
-      GRIDCI_JOB: ${{ matrix.id }}
-      MATRIX_ACCELERATOR: ${{ matrix.accelerator }}
+      GRIDCI_JOB: ${{ matrix.cell.id }}
+      MATRIX_ACCELERATOR: ${{ matrix.cell.accelerator }}
       MATRIX_BACKEND: openmpi-gloo
       MATRIX_PYTHON: "3.8"
       MATRIX_TENSORFLOW: head
@@ -1066,22 +1118,22 @@ jobs:
       - name: Build [attempt 1 of 3]
         id: build_1
         env:
-          GRIDCI_STEP_TIMEOUT: ${{ matrix.build_timeout }}
+          GRIDCI_STEP_TIMEOUT: ${{ matrix.cell.build_timeout }}
         shell: sh .gridci/step.sh --name Build --attempts 3 --delay 10s --attempt 1 {0}
-        run: docker build --tag horovod-test --file ${{ matrix.accelerator_dockerfile }} --build-arg BACKEND=openmpi-gloo --build-arg PYTHON=3.8 --build-arg PYSPARK=3.3.1 --build-arg TENSORFLOW=head --build-arg KERAS=none --build-arg TORCH=head --build-arg MXNET=head .
+        run: docker build --tag horovod-test --file ${{ matrix.cell.accelerator_dockerfile }} --build-arg BACKEND=openmpi-gloo --build-arg PYTHON=3.8 --build-arg PYSPARK=3.3.1 --build-arg TENSORFLOW=head --build-arg KERAS=none --build-arg TORCH=head --build-arg MXNET=head .
       - name: Build [attempt 2 of 3]
         id: build_2
         if: ${{ !cancelled() && steps.build_1.outputs.retry }}
         env:
-          GRIDCI_STEP_TIMEOUT: ${{ matrix.build_timeout }}
+          GRIDCI_STEP_TIMEOUT: ${{ matrix.cell.build_timeout }}
         shell: sh .gridci/step.sh --name Build --attempts 3 --delay 10s --attempt 2 {0}
-        run: docker build --tag horovod-test --file ${{ matrix.accelerator_dockerfile }} --build-arg BACKEND=openmpi-gloo --build-arg PYTHON=3.8 --build-arg PYSPARK=3.3.1 --build-arg TENSORFLOW=head --build-arg KERAS=none --build-arg TORCH=head --build-arg MXNET=head .
+        run: docker build --tag horovod-test --file ${{ matrix.cell.accelerator_dockerfile }} --build-arg BACKEND=openmpi-gloo --build-arg PYTHON=3.8 --build-arg PYSPARK=3.3.1 --build-arg TENSORFLOW=head --build-arg KERAS=none --build-arg TORCH=head --build-arg MXNET=head .
       - name: Build [attempt 3 of 3]
         if: ${{ !cancelled() && steps.build_2.outputs.retry }}
         env:
-          GRIDCI_STEP_TIMEOUT: ${{ matrix.build_timeout }}
+          GRIDCI_STEP_TIMEOUT: ${{ matrix.cell.build_timeout }}
         shell: sh .gridci/step.sh --name Build --attempts 3 --delay 10s --attempt 3 {0}
-        run: docker build --tag horovod-test --file ${{ matrix.accelerator_dockerfile }} --build-arg BACKEND=openmpi-gloo --build-arg PYTHON=3.8 --build-arg PYSPARK=3.3.1 --build-arg TENSORFLOW=head --build-arg KERAS=none --build-arg TORCH=head --build-arg MXNET=head .
+        run: docker build --tag horovod-test --file ${{ matrix.cell.accelerator_dockerfile }} --build-arg BACKEND=openmpi-gloo --build-arg PYTHON=3.8 --build-arg PYSPARK=3.3.1 --build-arg TENSORFLOW=head --build-arg KERAS=none --build-arg TORCH=head --build-arg MXNET=head .
       - *ready-for-tests
       - *gloo-parallel-pytests_1
       - *gloo-parallel-pytests_2
@@ -1112,7 +1164,7 @@ jobs:
       - *gloo-pytorch-mnist-api_3
       - name: Gloo MXNet2 MNIST horovodrun [attempt 1 of 3]
         id: gloo-mxnet2-mnist-horovodrun_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'gloo-mxnet2-mnist-horovodrun') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-mxnet2-mnist-horovodrun') }}
         shell: sh .gridci/step.sh --name "Gloo MXNet2 MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: horovodrun -np 2 --gloo python examples/mxnet2/mnist.py
       - name: Gloo MXNet2 MNIST horovodrun [attempt 2 of 3]
@@ -1126,7 +1178,7 @@ jobs:
         run: horovodrun -np 2 --gloo python examples/mxnet2/mnist.py
       - name: Gloo MXNet2 MNIST api [attempt 1 of 3]
         id: gloo-mxnet2-mnist-api_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'gloo-mxnet2-mnist-api') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-mxnet2-mnist-api') }}
         shell: sh .gridci/step.sh --name "Gloo MXNet2 MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: python examples/mxnet2/mnist.py --launcher gloo
       - name: Gloo MXNet2 MNIST api [attempt 2 of 3]
@@ -1173,7 +1225,7 @@ jobs:
       - *mpi-pytorch-mnist-api_3
       - name: MPI MXNet2 MNIST horovodrun [attempt 1 of 3]
         id: mpi-mxnet2-mnist-horovodrun_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'mpi-mxnet2-mnist-horovodrun') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'mpi-mxnet2-mnist-horovodrun') }}
         shell: sh .gridci/step.sh --name "MPI MXNet2 MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: horovodrun -np 2 --mpi python examples/mxnet2/mnist.py
       - name: MPI MXNet2 MNIST horovodrun [attempt 2 of 3]
@@ -1187,7 +1239,7 @@ jobs:
         run: horovodrun -np 2 --mpi python examples/mxnet2/mnist.py
       - name: MPI MXNet2 MNIST api [attempt 1 of 3]
         id: mpi-mxnet2-mnist-api_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'mpi-mxnet2-mnist-api') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'mpi-mxnet2-mnist-api') }}
         shell: sh .gridci/step.sh --name "MPI MXNet2 MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: python examples/mxnet2/mnist.py --launcher mpi
       - name: MPI MXNet2 MNIST api [attempt 2 of 3]
@@ -1222,7 +1274,7 @@ jobs:
       - *single-pytorch-mnist_3
       - name: Single MXNet2 MNIST [attempt 1 of 3]
         id: single-mxnet2-mnist_1
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'single-mxnet2-mnist') }}
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'single-mxnet2-mnist') }}
         shell: sh .gridci/step.sh --name "Single MXNet2 MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: python examples/mxnet2/mnist.py
       - name: Single MXNet2 MNIST [attempt 2 of 3]
@@ -1238,12 +1290,13 @@ jobs:
       - *artifacts
 
   build-mins:
-    name: ${{ matrix.id }}
-    needs: [freshness, build-and-test]
+    name: ${{ matrix.cell.id }}
+    needs: [select, freshness, build-and-test]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|build-mins|') && needs.freshness.result == 'success' && (needs.build-and-test.result == 'success' || contains(needs.select.outputs.skip, '|build-and-test|')) }}
     strategy:
       fail-fast: false
       matrix:
-        include:
+        cell:
           - id: build-mins-cpu-openmpi-gloo-3.7-min-min-min-min-min
             accelerator: cpu
             timeout_minutes: 111
@@ -1254,11 +1307,12 @@ jobs:
             timeout_minutes: 141
             build_timeout: "40m"
             accelerator_dockerfile: Dockerfile.test.gpu
+        exclude: ${{ fromJSON(needs.select.outputs.exclude || '{}').build-mins || fromJSON('[]') }}
     runs-on: ubuntu-latest
-    timeout-minutes: ${{ matrix.timeout_minutes }}
+    timeout-minutes: ${{ matrix.cell.timeout_minutes }}
     env:
-      GRIDCI_JOB: ${{ matrix.id }}
-      MATRIX_ACCELERATOR: ${{ matrix.accelerator }}
+      GRIDCI_JOB: ${{ matrix.cell.id }}
+      MATRIX_ACCELERATOR: ${{ matrix.cell.accelerator }}
       MATRIX_BACKEND: openmpi-gloo
       MATRIX_PYTHON: "3.7"
       MATRIX_TENSORFLOW: min
@@ -1273,32 +1327,33 @@ jobs:
       - name: Build [attempt 1 of 3]
         id: build_1
         env:
-          GRIDCI_STEP_TIMEOUT: ${{ matrix.build_timeout }}
+          GRIDCI_STEP_TIMEOUT: ${{ matrix.cell.build_timeout }}
         shell: sh .gridci/step.sh --name Build --attempts 3 --delay 10s --attempt 1 {0}
-        run: docker build --tag horovod-test --file ${{ matrix.accelerator_dockerfile }} --build-arg BACKEND=openmpi-gloo --build-arg PYTHON=3.7 --build-arg PYSPARK=min --build-arg TENSORFLOW=min --build-arg KERAS=min --build-arg TORCH=min --build-arg MXNET=min .
+        run: docker build --tag horovod-test --file ${{ matrix.cell.accelerator_dockerfile }} --build-arg BACKEND=openmpi-gloo --build-arg PYTHON=3.7 --build-arg PYSPARK=min --build-arg TENSORFLOW=min --build-arg KERAS=min --build-arg TORCH=min --build-arg MXNET=min .
       - name: Build [attempt 2 of 3]
         id: build_2
         if: ${{ !cancelled() && steps.build_1.outputs.retry }}
         env:
-          GRIDCI_STEP_TIMEOUT: ${{ matrix.build_timeout }}
+          GRIDCI_STEP_TIMEOUT: ${{ matrix.cell.build_timeout }}
         shell: sh .gridci/step.sh --name Build --attempts 3 --delay 10s --attempt 2 {0}
-        run: docker build --tag horovod-test --file ${{ matrix.accelerator_dockerfile }} --build-arg BACKEND=openmpi-gloo --build-arg PYTHON=3.7 --build-arg PYSPARK=min --build-arg TENSORFLOW=min --build-arg KERAS=min --build-arg TORCH=min --build-arg MXNET=min .
+        run: docker build --tag horovod-test --file ${{ matrix.cell.accelerator_dockerfile }} --build-arg BACKEND=openmpi-gloo --build-arg PYTHON=3.7 --build-arg PYSPARK=min --build-arg TENSORFLOW=min --build-arg KERAS=min --build-arg TORCH=min --build-arg MXNET=min .
       - name: Build [attempt 3 of 3]
         if: ${{ !cancelled() && steps.build_2.outputs.retry }}
         env:
-          GRIDCI_STEP_TIMEOUT: ${{ matrix.build_timeout }}
+          GRIDCI_STEP_TIMEOUT: ${{ matrix.cell.build_timeout }}
         shell: sh .gridci/step.sh --name Build --attempts 3 --delay 10s --attempt 3 {0}
-        run: docker build --tag horovod-test --file ${{ matrix.accelerator_dockerfile }} --build-arg BACKEND=openmpi-gloo --build-arg PYTHON=3.7 --build-arg PYSPARK=min --build-arg TENSORFLOW=min --build-arg KERAS=min --build-arg TORCH=min --build-arg MXNET=min .
+        run: docker build --tag horovod-test --file ${{ matrix.cell.accelerator_dockerfile }} --build-arg BACKEND=openmpi-gloo --build-arg PYTHON=3.7 --build-arg PYSPARK=min --build-arg TENSORFLOW=min --build-arg KERAS=min --build-arg TORCH=min --build-arg MXNET=min .
       - *finish
       - *artifacts
 
   build-and-test-macos:
-    name: ${{ matrix.id }}
-    needs: [freshness]
+    name: ${{ matrix.cell.id }}
+    needs: [select, freshness]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|build-and-test-macos|') && needs.freshness.result == 'success' }}
     strategy:
       fail-fast: false
       matrix:
-        include:
+        cell:
           - id: build-and-test-macos-openmpi-3.7-1.15.5-2.2.4-1.8.1-1.5.1.post0
             backend: openmpi
             python: "3.7"
@@ -1320,16 +1375,17 @@ jobs:
             keras: "2.11.0"
             torch: "1.13.0"
             mxnet: "1.9.1"
+        exclude: ${{ fromJSON(needs.select.outputs.exclude || '{}').build-and-test-macos || fromJSON('[]') }}
     runs-on: macos-latest
     timeout-minutes: 85
     env:
-      GRIDCI_JOB: ${{ matrix.id }}
-      MATRIX_BACKEND: ${{ matrix.backend }}
-      MATRIX_PYTHON: ${{ matrix.python }}
-      MATRIX_TENSORFLOW: ${{ matrix.tensorflow }}
-      MATRIX_KERAS: ${{ matrix.keras }}
-      MATRIX_TORCH: ${{ matrix.torch }}
-      MATRIX_MXNET: ${{ matrix.mxnet }}
+      GRIDCI_JOB: ${{ matrix.cell.id }}
+      MATRIX_BACKEND: ${{ matrix.cell.backend }}
+      MATRIX_PYTHON: ${{ matrix.cell.python }}
+      MATRIX_TENSORFLOW: ${{ matrix.cell.tensorflow }}
+      MATRIX_KERAS: ${{ matrix.cell.keras }}
+      MATRIX_TORCH: ${{ matrix.cell.torch }}
+      MATRIX_MXNET: ${{ matrix.cell.mxnet }}
     steps:
       - *checkout
       - *start
@@ -1346,7 +1402,8 @@ jobs:
 
   package:
     name: package
-    needs: [freshness]
+    needs: [select, freshness]
+    if: ${{ !cancelled() && needs.select.result == 'success' && !contains(needs.select.outputs.skip, '|package|') && needs.freshness.result == 'success' }}
     runs-on: ubuntu-latest
     timeout-minutes: 20
     env:
@@ -1374,7 +1431,7 @@ jobs:
 
   gate:
     name: ci gate
-    needs: [freshness, build-and-test, build-and-test-heads, build-mins, build-and-test-macos, package]
+    needs: [select, freshness, build-and-test, build-and-test-heads, build-mins, build-and-test-macos, package]
     if: ${{ always() }}
     runs-on: ubuntu-latest
     timeout-minutes: 5
@@ -1386,10 +1443,13 @@ jobs:
       - name: Judge the results
         env:
           RESULTS_1: |
+            select ${{ needs.select.result }}
             freshness ${{ needs.freshness.result }}
             build-and-test ${{ needs.build-and-test.result }}
             build-and-test-heads ${{ needs.build-and-test-heads.result }}
             build-mins ${{ needs.build-mins.result }}
             build-and-test-macos ${{ needs.build-and-test-macos.result }}
             package ${{ needs.package.result }}
+          GRIDCI_SKIPPED: ${{ needs.select.outputs.skip }}
+          GRIDCI_LEFT_OUT: ${{ needs.select.outputs.left-out }}
         run: printf %s "$RESULTS_1" | sh .gridci/gate.sh
