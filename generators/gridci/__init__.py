@@ -1,3 +1,21 @@
-"""Compile one test matrix into GitHub Actions, GitLab CI and CircleCI files."""
+"""Compile one test matrix into GitHub Actions, GitLab CI and CircleCI files.
+
+The names in `__all__` are the Python API. Every submodule is private.
+"""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from gridci.api import Diagnostic, Diff, InputError, Job, Plan, Step, Workflow, diff, load, render
 
 __version__ = "0.1.0"
+__all__ = ["Diagnostic", "Diff", "InputError", "Job", "Plan", "Step", "Workflow", "diff", "load", "render"]
+
+
+def __getattr__(name: str) -> object:
+    """Imports late, since the command line comes through here and `--help` needs none of it."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from gridci import api
+
+    return getattr(api, name)

@@ -52,11 +52,20 @@ def compare(folder: Path, source: str, scripts: str, files: Mapping[str, str]) -
         elif old != new:
             changes.append(Change("changed" if _is_ours(old, source) else "foreign", path, old, new))
     wanted = {str(folder / name).lower() for name in files}
-    for path in _candidates(folder, {*_USUAL_FOLDERS, scripts, *map(os.path.dirname, files)}):
+    ours = scripts, f"{scripts}/kubernetes"
+    for path in _candidates(folder, {*_USUAL_FOLDERS, *ours, *map(os.path.dirname, files)}):
         is_wanted = str(path).lower() in wanted and _is_one_of(path, folder, files)
         if not is_wanted and _is_ours(read(path, 4096) or "", source):
             changes.append(Change("orphaned", path, read(path) or "", ""))
     return changes
+
+
+def missing(folder: Path, files: Mapping[str, str]) -> list[Change]:
+    """Those of `files` that nothing is in the way of."""
+    paths = {name: _within(folder, name) for name in files}
+    return [
+        Change("missing", path, "", files[name]) for name, path in paths.items() if not os.path.lexists(path)
+    ]
 
 
 def apply(changes: list[Change], force: bool) -> None:

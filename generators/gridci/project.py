@@ -39,16 +39,7 @@ class Project:
         ]
 
     def render(self) -> dict[str, str]:
-        """Each generated file by its path from the root."""
-        from gridci import targets
-
-        rendered = targets.render(self.plan, self.problems)
-        for path in rendered.keys() & set(self.plan.inputs):
-            self.problems.error(
-                f"{path} would overwrite part of the matrix", None, "change the target's `path`"
-            )
-        self.problems.stop_on_errors()
-        return {path: files.header(self.plan.source) + text for path, text in rendered.items()}
+        return render(self.plan, self.problems)
 
     def changes(self, out: Path | None) -> list[files.Change]:
         """What `generate` would do under `out`, or under the root. The lock stays beside the matrix file."""
@@ -67,6 +58,17 @@ class Project:
             if old == new
             else [files.Change("missing" if old is None else "changed", path, old or "", new)]
         )
+
+
+def render(plan: Plan, problems: Problems) -> dict[str, str]:
+    """Each generated file by its path from the root."""
+    from gridci import targets
+
+    rendered = targets.render(plan, problems)
+    for path in rendered.keys() & set(plan.inputs):
+        problems.error(f"{path} would overwrite part of the matrix", None, "change the target's `path`")
+    problems.stop_on_errors()
+    return {path: files.header(plan.source) + text for path, text in rendered.items()}
 
 
 def load(named: Path | None) -> Project:

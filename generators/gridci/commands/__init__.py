@@ -10,7 +10,20 @@ import click
 from gridci import __version__
 from gridci.commands.boundary import error_boundary
 
-_VERBS = ("generate", "check", "validate", "list", "diff", "review", "explain", "report", "schema")
+_VERBS = (
+    "generate",
+    "check",
+    "validate",
+    "list",
+    "diff",
+    "review",
+    "explain",
+    "report",
+    "slot",
+    "init",
+    "schema",
+    "completion",
+)
 
 
 class _Verbs(click.Group):

@@ -48,7 +48,7 @@ def command(
     event: str | None,
     **facts: Any,
 ) -> None:
-    """Show the jobs that the matrix expands to, or those that an event would run."""
+    """Show the expanded jobs, or those that an event would run."""
     if not event and any(facts.values()):
         raise click.UsageError("say with --event which event those options describe")
     from gridci import project, selection

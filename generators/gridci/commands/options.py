@@ -1,8 +1,38 @@
 """The arguments and options that several commands share."""
 
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
+
+if TYPE_CHECKING:
+    from gridci.plan import Plan
+
+
+def _completing(words: Callable[[Plan], Iterable[str]]) -> Callable[[click.Context, object, str], list[str]]:
+    def complete(ctx: click.Context, _: object, typed: str) -> list[str]:
+        import gridci
+
+        try:
+            return [
+                word
+                for word in dict.fromkeys(words(gridci.load(ctx.params.get("file"))))
+                if word.startswith(typed)
+            ]
+        except gridci.InputError:
+            return []
+
+    return complete
+
+
+complete_jobs = _completing(lambda plan: (job.job for _, job in plan.jobs()))
+_workflows = _completing(lambda plan: (each.name for each in plan.workflows))
+_cells = _completing(
+    lambda plan: (f"{axis}={value}" for axis, values in plan.axes.items() for value in values)
+)
 
 matrix_file = click.argument("file", required=False, type=click.Path(path_type=Path))
 matrix_files = click.argument("named", nargs=-1, metavar="[FILE]...", type=click.Path(path_type=Path))
@@ -15,9 +45,13 @@ out = click.option(
     metavar="DIR",
     help="The folder of the generated files. Default: the project's root.",
 )
-workflow = click.option("--workflow", metavar="NAME", help="Only this workflow.")
+workflow = click.option("--workflow", metavar="NAME", shell_complete=_workflows, help="Only this workflow.")
 select = click.option(
-    "--select", multiple=True, metavar="AXIS=PATTERN", help="Only the cells that match. May be repeated."
+    "--select",
+    multiple=True,
+    metavar="AXIS=PATTERN",
+    shell_complete=_cells,
+    help="Only the cells that match. May be repeated.",
 )
 
 

@@ -7,8 +7,6 @@ from gridci.commands import options
 @click.argument("file", required=False, expose_value=False, metavar="")
 def command() -> None:
     """Print the matrix file's JSON Schema, for editors."""
-    import json
+    from gridci.spec.schema import schema_text
 
-    from gridci.spec.schema import json_schema
-
-    click.echo(json.dumps(json_schema(), indent=2))
+    click.echo(schema_text(), nl=False)

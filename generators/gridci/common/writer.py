@@ -16,7 +16,7 @@ from gridci.common.names import numbered
 
 _WIDTH = 120
 _LONGEST_KEY = 1000  # a longer key has to be marked as one
-_PLAIN_START = re.compile(r"[A-Za-z_/$(]|\.(?!inf$|nan$|e[-+]?[0-9])[A-Za-z]", re.IGNORECASE)
+_PLAIN_START = re.compile(r"[A-Za-z_/$(]|\.(?!inf$|nan$|e[-+]?[0-9])[A-Za-z]|([0-9]+[hms])+$", re.IGNORECASE)
 _NOT_PLAIN = re.compile(r": | #|[: ]$|[\t\n]")
 _NOT_PLAIN_IN_FLOW = re.compile(r"[,\[\]{}:?]")
 _KEYWORDS = frozenset(("y", "n", "yes", "no", "on", "off", "true", "false", "null"))

@@ -1,5 +1,6 @@
 """The matrix file's JSON Schema, for editors."""
 
+import json
 from typing import Any
 
 from pydantic.json_schema import models_json_schema
@@ -12,20 +13,26 @@ _NULL = {"type": "null"}
 _MERGED = ("Cache", "Service", "Oidc")
 
 
+def schema_text() -> str:
+    return json.dumps(json_schema(), indent=2) + "\n"
+
+
 def json_schema() -> dict[str, Any]:
     _, generated = models_json_schema([(model, "validation") for model in (Document, Job, Override)])
     models = generated["$defs"]
-    models["Document"]["properties"]["jobs"]["additionalProperties"] = {"$ref": "#/$defs/Job"}
+    models["Document"]["properties"]["axes"]["propertyNames"] = {"pattern": "^[^-. 0-9][^-. ]*$"}
     override = {"$ref": "#/$defs/Override"}
     models["Job"]["properties"]["overrides"]["anyOf"] = [override, {"type": "array", "items": override}]
     for name, model in models.items():
         _tidy(model, partial=name in _MERGED)
     for name in ("Targets", "Triggers"):
         word = {"enum": list(models[name]["properties"])}
-        models[name] = {"anyOf": [models[name], word, {"type": "array", "items": word}]}
+        words = {"type": "array", "items": word, "minItems": 1}
+        models[name] = {"anyOf": [models[name] | {"minProperties": 1}, word, words]}
     models["Schedule"] = {"anyOf": [models["Schedule"], {"type": "string"}]}
     models["Accelerator"] = {"anyOf": [models["Accelerator"], models["Accelerator"]["properties"]["kind"]]}
     document = models.pop("Document")
+    document["properties"]["jobs"] |= {"additionalProperties": {"$ref": "#/$defs/Job"}, "minProperties": 1}
     # Included files hold only some keys, and the main file may leave its jobs to them.
     document["required"] = ["version", "targets"]
     document["anyOf"] = [{"required": ["jobs"]}, {"required": ["include"]}]

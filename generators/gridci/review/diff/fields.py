@@ -44,7 +44,8 @@ class Edit(NamedTuple):
 
 def edits(before: Any, after: Any, skip: Collection[str] = (), path: str = "") -> Iterator[Edit]:
     """The differences of two dataclasses, apart from the fields in `skip`."""
-    for name in _compared(type(before)):
+    kind: type = type(before)
+    for name in _compared(kind):
         if name not in skip and (old := getattr(before, name)) != (new := getattr(after, name)):
             key = "" if name == "blocks" else _KEYS.get(name, name.replace("_", "-"))
             yield from _differences(_joined(path, key), old, new, key)
@@ -76,7 +77,8 @@ def _differences(path: str, before: Any, after: Any, key: str = "") -> Iterator[
     elif key in _SETS and _is_set(before) and _is_set(after):
         yield from item_edits(path, list(map(str, before)), list(map(str, after)))
     else:
-        yield Edit(path, *(None if side is None else _shown(side, key) for side in (before, after)))
+        old, new = (None if side is None else _shown(side, key) for side in (before, after))
+        yield Edit(path, old, new)
 
 
 def _leaves(path: str, value: Any) -> Iterator[tuple[str, str]]:

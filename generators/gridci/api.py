@@ -1,0 +1,23 @@
+"""The Python API, which the package exports. See docs/python-api.md."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from gridci import project
+from gridci.common.diagnostics import Diagnostic, InputError, Problems
+from gridci.plan import Job, Plan, Step, Workflow
+from gridci.review.diff import Diff, diff
+
+__all__ = ["Diagnostic", "Diff", "InputError", "Job", "Plan", "Step", "Workflow", "diff", "load", "render"]
+
+
+def load(path: str | os.PathLike[str] | None = None) -> Plan:
+    """The plan of a matrix file, of the one in a folder, or of the nearest one. Raises InputError."""
+    return project.load(None if path is None else Path(path)).plan
+
+
+def render(plan: Plan) -> dict[str, str]:
+    """Each generated file's text, by its path from the project's root. Writes nothing. Raises InputError."""
+    return project.render(plan, Problems())

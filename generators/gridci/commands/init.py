@@ -1,0 +1,37 @@
+from pathlib import Path
+
+import click
+
+from gridci.commands import options
+
+
+@click.command("init", epilog=options.examples("init", "init path/to/project"))
+@click.argument("folder", required=False, type=click.Path(path_type=Path))
+def command(folder: Path | None) -> None:
+    """Write a first gridci.yaml, from what the repository holds. Overwrites nothing."""
+    import os
+
+    from gridci import files
+    from gridci.commands import console
+    from gridci.common.diagnostics import error
+    from gridci.repo import DEFAULT_NAMES, display, git_top, real
+    from gridci.spec.schema import schema_text
+    from gridci.starter import draft
+    from gridci.starter.survey import survey
+
+    if folder and folder.name in DEFAULT_NAMES:
+        folder = folder.parent
+    root = real(folder) if folder else git_top(real(Path.cwd())) or real(Path.cwd())
+    if not root.is_dir():
+        raise error(f"there is no folder {folder}")
+    for name in DEFAULT_NAMES:
+        if os.path.lexists(root / name):
+            raise error(f"{display(root / name)} already exists", hint="edit it, or move it away first")
+    found = survey(root)
+    texts = {DEFAULT_NAMES[0]: draft.matrix_text(found), draft.SCHEMA_FILE: schema_text()}
+    changes = files.missing(root, texts)
+    files.apply(changes, force=False)
+    for change in changes:
+        console.echo(f"wrote {console.printable(display(change.path))}")
+    for step in draft.next_steps(found):
+        console.echo(f"next: {console.printable(step)}")

@@ -1,0 +1,1 @@
+"""`gridci init`: a first matrix file, from what a repository already holds."""

@@ -1,0 +1,39 @@
+import os
+import subprocess
+
+import pytest
+
+import gridci
+from gridci.commands import cli
+from tests import support
+from tests.tools import SEARCH_PATH, require
+
+
+@pytest.mark.parametrize("verb", cli.list_commands(None))
+def test_each_command_has_an_example(tmp_path, verb):
+    assert f"Examples:\n    gridci {verb}" in support.run(tmp_path, verb, "--help").stdout
+
+
+def test_version(tmp_path):
+    assert support.run(tmp_path, "--version").stdout == f"gridci {gridci.__version__}\n"
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("gridci ge", "generate"),
+        ("gridci list --select py", "python=3.10 python=3.12"),
+        ("gridci list --workflow c", "ci"),
+    ],
+)
+def test_bash_completes(tmp_path, typed, offered):
+    support.write(tmp_path, "axes: {python: [3.10, 3.12], os: [linux]}\n" + support.ONE_JOB)
+    script = (
+        f'eval "$(gridci completion bash)"; COMP_WORDS=({typed}); COMP_CWORD={typed.count(" ")};'
+        ' _gridci_completion gridci; echo "${COMPREPLY[@]}"'
+    )
+    env = os.environ | {"PATH": SEARCH_PATH}
+    assert (
+        subprocess.check_output([require("bash"), "-c", script], cwd=tmp_path, env=env, text=True)
+        == f"{offered}\n"
+    )
