@@ -8,6 +8,7 @@ from typing import Protocol
 from gridci import runtime
 from gridci.common.diagnostics import Problems
 from gridci.plan import Plan, Target
+from gridci.targets.kubernetes import manifests
 from gridci.targets.portability import view_for
 
 
@@ -28,6 +29,7 @@ def render(plan: Plan, problems: Problems) -> dict[str, str]:
                     problems.error(f"two targets would write {path}", None, "give each its own `path`")
     scripts = runtime.scripts_for(files.values(), plan.scripts)
     files |= {f"{plan.scripts}/{name}": text for name, text in scripts.items()}
+    files |= manifests(plan, problems)
     # A checkout on Windows would otherwise give the scripts line endings that sh cannot read.
     files[f"{plan.scripts}/.gitattributes"] = "* text eol=lf linguist-generated\n"
     return files
