@@ -18,13 +18,6 @@ FENCE = re.compile(r"^( *)```(.*)\n((?:.*\n)*?)\1```$", re.MULTILINE)
 LANGUAGES = {"yaml", "console", "sh", "text", "json", "python", "diff"}
 FILES_THAT_SAMPLES_NAME = {"examples/vision/mnist/job.yml": "", "examples/old/job.yml": ""}
 
-# Keys of the schema that the manual does not cover: a whole model, or one model's key.
-UNDOCUMENTED = {
-    *("Accelerator", "Build", "Kubernetes"),
-    *("Runner.accelerator", "Runner.kubernetes", "Runner.preemptible", "Runner.price"),
-    *("Step.build", "Step.in", "Step.slots"),
-}
-
 
 def read(page):
     return page.read_text(encoding="utf-8")
@@ -121,8 +114,8 @@ def test_reference_has_every_key():
     models = {"Document": schema, **schema["$defs"]}
     keys = {(model, key) for model, shape in models.items() for key in keys_of(shape)}
     assert {("Document", "axes"), ("Triggers", "push"), ("Retry", "backoff")} <= keys
-    missing = {f"{model}.{key}" for model, key in keys if key not in documented and model not in UNDOCUMENTED}
-    assert missing - UNDOCUMENTED == set()
+    missing = {f"{model}.{key}" for model, key in keys if key not in documented}
+    assert missing == set()
 
 
 def test_limits_page_has_every_limit():
