@@ -11,7 +11,7 @@ import pytest
 from tests.platforms import DRIVERS, Result, Sandbox
 from tests.platforms.sandbox import FAILED, PASSED
 from tests.scenarios import PIPELINES
-from tests.tools import require
+from tests.tools import ROOT, require
 
 NOTE = """printf '%s\\n' "$@" >> "$EVIDENCE/${NOTEBOOK:-$GRIDCI_JOB}" """
 
@@ -29,6 +29,7 @@ TARGETS = [
     Target("github-loop", "{github: {retries: loop}}", DRIVERS["github"], has_gate=True),
     Target("gitlab", "[gitlab]", DRIVERS["gitlab"]),
     Target("circleci", "[circleci]", DRIVERS["circleci"]),
+    Target("local", "[github]", DRIVERS["local"]),
 ]
 
 
@@ -38,6 +39,8 @@ def matrix_file(target, pipeline):
     sections = {
         "axes": [scenario.axes for scenario in pipeline.scenarios],
         "matrices": ["once: {rows: [{}]}", *(scenario.matrices for scenario in pipeline.scenarios)],
+        "runners": [scenario.runners for scenario in pipeline.scenarios],
+        "failures": [scenario.failures for scenario in pipeline.scenarios],
         "jobs": [scenario.jobs for scenario in pipeline.scenarios],
         "workflows": [f"ci: {{on: {{{trigger}}}, matrix: once}}"],
     }
@@ -51,6 +54,7 @@ def matrix_file(target, pipeline):
 def run_pipeline(target, pipeline, folder):
     sandbox = Sandbox(folder, pipeline.event)
     sandbox.install("note", NOTE)
+    sandbox.install("engine", f'exec sh "{ROOT}/tests/stand-ins/engine.sh" "{folder}/engine" "$@"')
     sandbox.write({"gridci.yaml": matrix_file(target, pipeline)})
     for scenario in pipeline.scenarios:
         sandbox.write(scenario.files)

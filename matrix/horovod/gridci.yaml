@@ -5,9 +5,9 @@ targets: [github, gitlab, circleci]
 
 axes:
   accelerator:
-    cpu: {dockerfile: Dockerfile.test.cpu, build: 30m}
-    gpu: {dockerfile: Dockerfile.test.gpu, build: 40m}
-    mixed: {dockerfile: Dockerfile.test.gpu, build: 40m}
+    cpu: {build: 30m}
+    gpu: {build: 40m}
+    mixed: {build: 40m}
   backend:
     gloo: {gloo: true, mpi: false}
     mpich: {gloo: false, mpi: true}
@@ -72,15 +72,20 @@ jobs:
   .image:
     only: {paths: [horovod/, test/, examples/, third_party/, cmake/, ci/, "Dockerfile.*", "*.py", "*.txt"]}
     checkout: {submodules: true}
-    defaults: {timeout: 10m, retry: {attempts: 3, delay: 10s}}
+    defaults: {timeout: 10m, retry: {attempts: 3, delay: 10s}, in: Build}
     steps:
       - {name: Free disk space, run: ci/free-disk-space.sh, retry: null}
       - name: Build
-        run: >-
-          docker build --tag horovod-test --file {{ accelerator.dockerfile }}
-          --build-arg BACKEND={{ backend }} --build-arg PYTHON={{ python }} --build-arg PYSPARK={{ pyspark }}
-          --build-arg TENSORFLOW={{ tensorflow }} --build-arg KERAS={{ keras }}
-          --build-arg TORCH={{ torch }} --build-arg MXNET={{ mxnet }} .
+        build:
+          file: Dockerfile.test.{{ accelerator }}
+          args:
+            BACKEND: "{{ backend }}"
+            PYTHON: "{{ python }}"
+            PYSPARK: "{{ pyspark }}"
+            TENSORFLOW: "{{ tensorflow }}"
+            KERAS: "{{ keras }}"
+            TORCH: "{{ torch }}"
+            MXNET: "{{ mxnet }}"
         timeout: "{{ accelerator.build }}"
 
   build-and-test:

@@ -6,14 +6,16 @@ are the scenario's own or start with it and a hyphen, and a job without `matrix`
 """
 
 from tests.platforms import Event
-from tests.scenarios import graphs
+from tests.scenarios import accelerators, graphs
 from tests.scenarios.green import GREEN, variables
 from tests.scenarios.red import RED
 from tests.scenarios.scenario import Pipeline
 
 SECRETS = {"STEP_TOKEN": "step $ecret", "JOB_TOKEN": "job-secret"}
 PIPELINES = [
-    Pipeline("green", Event.pull_request(secrets=SECRETS), True, [*GREEN, *graphs.GREEN]),
-    Pipeline("red", Event.pull_request(), False, [*RED, *graphs.RED]),
+    Pipeline(
+        "green", Event.pull_request(secrets=SECRETS), True, [*GREEN, *graphs.GREEN, *accelerators.GREEN]
+    ),
+    Pipeline("red", Event.pull_request(), False, [*RED, *graphs.RED, *accelerators.RED]),
     Pipeline("tag", Event("push", tag="v1.0"), True, [variables("tag-variables", "push", "", "v1.0", "")]),
 ]

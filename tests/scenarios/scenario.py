@@ -15,6 +15,8 @@ class Scenario:
     verdicts: str | dict[str, str] = PASSED  # likewise, of its own job or several
     axes: str = ""
     matrices: str = ""
+    runners: str = ""
+    failures: str = ""
     files: dict[str, str] = field(default_factory=dict)
     check: Callable[[Result], None] | None = None
 

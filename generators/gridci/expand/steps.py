@@ -7,7 +7,7 @@ import functools
 from gridci.common.diagnostics import Location, Problems, closest, error, suggest
 from gridci.expand.runners import find_runner
 from gridci.expand.scope import Scope
-from gridci.plan import Build, Phase, Retry, Step
+from gridci.plan import Build, Phase, Retry, Runner, Step
 from gridci.spec import jobs, scalars
 from gridci.spec.document import Document
 from gridci.spec.nodes import Scalar
@@ -16,7 +16,7 @@ PHASES: tuple[Phase, ...] = ("steps", "tests", "cleanup")
 _PORTABLE_KEYS = ("timeout", "retry", "dir", "in", "slots", "runner", "image")
 
 
-def build_steps(job: jobs.Job, document: Document, scope: Scope) -> tuple[Step, ...]:
+def build_steps(job: jobs.Job, runner: Runner, document: Document, scope: Scope) -> tuple[Step, ...]:
     steps: list[Step] = []
     for phase in PHASES:
         for position, written in enumerate(getattr(job, phase)):
@@ -24,6 +24,7 @@ def build_steps(job: jobs.Job, document: Document, scope: Scope) -> tuple[Step, 
             if step := scope.once(written, build):
                 steps.append(step)
     _check_names(steps, scope.problems)
+    _check_slots(steps, runner, scope.problems)
     return tuple(steps)
 
 
@@ -108,9 +109,21 @@ def _check_names(steps: list[Step], problems: Problems) -> None:
             problems.error(f"two steps of one job are named `{step.name}`", step.place("name"), hint)
 
 
+def _check_slots(steps: list[Step], runner: Runner, problems: Problems) -> None:
+    for step in steps:
+        if step.slots and step.runner:
+            hint = "`$GRIDCI_SLOT` is not in the pod; run the step on the job's own runner"
+            problems.error("a Kubernetes step cannot have `slots`", step.place("slots"), hint)
+        elif step.slots and not runner.accelerator and not problems.failed:
+            hint = "give the runner an `accelerator`, or keep the step off it with `when`"
+            problems.error(
+                f"the runner `{runner.name}` has no accelerator to share", step.place("slots"), hint
+            )
+
+
 def _retry(retry: jobs.Retry, document: Document, scope: Scope) -> Retry:
     def reason(text: str, at: Location) -> str:
-        known = ["timeout", *document.failures]
+        known = ["timeout", "infrastructure", *document.failures]
         if text in known or (text.isascii() and text.isdecimal() and len(text) < 4 and 0 < int(text) < 256):
             return str(text)
         hint = "write an exit code from 1 to 255, `timeout`, or a class of `failures`"

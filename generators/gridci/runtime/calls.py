@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from gridci.common import names
 from gridci.common.durations import format_duration
 from gridci.plan import Hole, Job, Plan, Step, Text, Workflow
+from gridci.runtime.builds import build_script
 
 Option = str | bool | tuple[str, ...]  # a value, a switch, or a value for each time that it is repeated
 
@@ -23,15 +25,18 @@ class Call:
 
 READY = Call(("job.sh", "ready"))
 FAILED = Call(("job.sh", "failed"))
+INFRASTRUCTURE_STATUS = 75  # how a job ends if only its machine was at fault
 
 
 def start(plan: Plan, job: Job, time_limit: int | None, **switches: bool) -> Call:
     private = (name for step in job.steps for name in step.secrets if name not in job.secrets)
+    uses = {"oidc": job.oidc_audience, "slot": any(step.slots for step in job.steps)}
+    uses["build"] = any(step.build for step in job.steps)
     options: dict[str, Option | None] = {
         "timeout": time_limit is not None and _varying("job_timeout", format_duration(time_limit), job),
         **{name.replace("_", "-"): value for name, value in switches.items()},
         "withhold": tuple(dict.fromkeys(private)),
-        "command": (f"OIDC={plan.scripts}/oidc.sh",) if job.oidc_audience else (),
+        "command": tuple(f"{name.upper()}={plan.scripts}/{name}.sh" for name in uses if uses[name]),
         "failure": tuple(f"{name}={pattern}" for name, pattern in plan.failures.items()),
     }
     return Call(("job.sh", "start"), _given(options))
@@ -42,6 +47,24 @@ def unpack(workflow: Workflow, job: Job) -> Call | None:
     return (
         Call(("job.sh", "unpack"), env={"GRIDCI_UNPACK": _varying("inputs", inputs, job)}) if inputs else None
     )
+
+
+def check_devices(plan: Plan, job: Job) -> Call | None:
+    check = job.runner.accelerator and job.runner.accelerator.check
+    if not check:
+        return None
+    options: dict[str, Option] = {
+        "name": "Check the devices (runner)",
+        "timeout": "5m",
+        "infrastructure": True,
+    }
+    return Call(("step.sh",), options, script=f"sh {plan.scripts}/devices.sh" if check is True else check)
+
+
+def can_blame_the_machine(job: Job) -> bool:
+    """Whether the job can end with INFRASTRUCTURE_STATUS."""
+    accelerator = job.runner.accelerator
+    return bool(accelerator and accelerator.check) or any(step.inside or step.runner for step in job.steps)
 
 
 def install_python(plan: Plan, job: Job) -> Call:
@@ -62,12 +85,25 @@ def run(step: Step) -> Call:
         "delay": retry.delay > 0 and format_duration(retry.delay),
         "backoff": retry.backoff != 1 and f"{retry.backoff:g}",
         "on": ",".join(retry.on),
+        "in": step.inside,
         "between": retry.between,
-        "dir": step.dir,
+        "dir": not step.runner and step.dir,  # a pod finds its folder in the manifest
+        "kubernetes": step.runner is not None and _varying(f"{label}_manifest", manifest(step), step),
         "env": ",".join((*step.env, *step.secrets)),
         "allow-failure": step.allow_failure,
     }
-    return Call(("step.sh",), _given(options), step.env, step.secrets, step.run)
+    slots = {"GRIDCI_SLOTS": _varying(f"{label}_slots", str(step.slots), step)} if step.slots else {}
+    script = build_script(step, step.build) if step.build else step.run
+    return Call(("step.sh",), _given(options), {**step.env, **slots}, step.secrets, script)
+
+
+def manifest(step: Step) -> str:
+    """The path of the step's Kubernetes Job, from the scripts' folder. Other steps do not affect it."""
+    assert step.runner and step.runner.kubernetes
+    runner, cluster = step.runner, step.runner.kubernetes
+    machine = [runner.name, runner.accelerator and vars(runner.accelerator), vars(cluster)]
+    meaning = json.dumps([*machine, step.image, step.dir, step.timeout])
+    return f"kubernetes/{names.hashed(names.slug(runner.name).lower() or 'job', meaning, 50)}.yml"
 
 
 def finish(job: Job) -> Call:
@@ -89,6 +125,11 @@ def environment(workflow: Workflow, job: Job, hosts: bool) -> dict[str, str]:
         variables[f"GRIDCI_HOST_{names.variable_word(service)}"] = service if hosts else "localhost"
     if job.oidc_audience:
         variables["GRIDCI_OIDC_AUDIENCE"] = job.oidc_audience
+    if accelerator := job.runner.accelerator:
+        variables["GRIDCI_ACCELERATOR"] = _varying("device_kind", accelerator.kind, job)
+        variables["GRIDCI_DEVICES"] = _varying("devices", str(accelerator.count), job)
+    if (job.env or job.secrets) and any(step.build or step.runner for step in job.steps):
+        variables["GRIDCI_PASS"] = ",".join((*job.env, *job.secrets))
     return {**variables, **job.env}
 
 

@@ -9,7 +9,8 @@ from gridci.plan import Hole, Text
 
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 # `${{ }}` is GitHub's, and is gone before any shell reads the word.
-_VARIABLE = re.compile(rf"\${_NAME}|\$\{{{_NAME}\}}|\$\{{\{{.*?\}}\}}")
+_EXPRESSION = r"\$\{\{.*?\}\}"
+_VARIABLE = re.compile(rf"\${_NAME}|\$\{{{_NAME}\}}|{_EXPRESSION}")
 _ALTERNATIVE = re.compile(rf"\$\{{{_NAME}:[-+]")
 
 
@@ -18,9 +19,25 @@ def expandable(text: str, at: Location | None = None) -> Text:
 
     `at` is needed only for text that no template made.
     """
+    return _quoted(text, _spell(text), at)
+
+
+def literal(text: str, at: Location | None = None) -> Text:
+    """Reads no variable."""
+    spelled = _escaped(text)
+    for found in re.finditer(_EXPRESSION, text):
+        spelled[found.start() : found.end()] = found[0]
+    return _quoted(text, spelled, at)
+
+
+def is_constant(text: str) -> bool:
+    """Whether `expandable` finds nothing in it to read at run time."""
+    return "$" not in _spell(text)
+
+
+def _quoted(text: str, spelled: list[str], at: Location | None) -> Text:
     place = text.at if isinstance(text, Text) else at
     assert place is not None
-    spelled = _spell(text)
     pieces: list[str | Hole] = ['"']
     start = 0
     for piece in text.pieces if isinstance(text, Text) else (text,):
@@ -31,9 +48,13 @@ def expandable(text: str, at: Location | None = None) -> Text:
     return Text((*pieces, '"'), place)
 
 
+def _escaped(text: str) -> list[str]:
+    return [f"\\{character}" if character in '\\"`$' else character for character in text]
+
+
 def _spell(text: str) -> list[str]:
     """How each character is written between double quotes."""
-    spelled = [f"\\{character}" if character in '\\"`$' else character for character in text]
+    spelled = _escaped(text)
     unclosed: list[re.Match[str]] = []
     index = 0
     while index < len(text):

@@ -110,15 +110,23 @@ def _with_step_defaults(job: Mapping) -> Mapping:
     if not isinstance(defaults, Mapping):
         return job
     shared = {name: value for name, value in defaults.items() if name in ("timeout", "retry", "dir")}
+    in_container = {name: value for name, value in defaults.items() if name == "in"}
 
-    def apply(node: Node) -> Node:
+    def apply(node: Node, phase: str) -> Node:
         if isinstance(node, Sequence):
-            steps = Sequence(map(apply, node))
+            steps = Sequence(apply(step, phase) for step in node)
             steps.at = node.at
             return steps
         if isinstance(node, Mapping) and (node.lookup("run") is not None or node.lookup("build") is not None):
-            merged: Mapping = merge(with_items(node, shared), node)
+            is_plain_test = (
+                phase == "tests" and node.lookup("build") is None and node.lookup("runner") is None
+            )
+            merged: Mapping = merge(
+                with_items(node, shared | in_container if is_plain_test else shared), node
+            )
             return merged
         return node
 
-    return with_items(job, {name: apply(value) if name in PHASES else value for name, value in job.items()})
+    return with_items(
+        job, {name: apply(value, name) if name in PHASES else value for name, value in job.items()}
+    )

@@ -90,7 +90,9 @@ class Retry(Model):
     backoff: Annotated[Scalar, template(scalars.backoff, _NUMBER)] | None = key(
         "Multiplies the delay after each attempt.", 2
     )
-    on: Many[Line] = key("Retry only these: `timeout`, exit codes, classes of `failures`.", ["timeout"], ())
+    on: Many[Line] = key(
+        "Retry only these: `timeout`, `infrastructure`, exit codes, `failures`.", ["timeout"], ()
+    )
     between: Script | None = key("A command that runs before each further attempt.", "rm -rf build")
 
     @classmethod
@@ -106,6 +108,7 @@ class Defaults(Model):
     timeout: Timeout | None = key("The time allowed to each attempt.", "10m")
     retry: Retry | None = key("Try again after a failure.", {"attempts": 3, "delay": "10s"})
     dir: Line | None = key("The folder to run in, from the root.", "python")
+    in_: Line | None = key("Run `tests` in new containers of that step's image.", "Build")
 
 
 class Build(Model):

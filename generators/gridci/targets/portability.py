@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from gridci.common.diagnostics import Problems
 from gridci.plan import Job, Plan, Runner, Step, Text, Workflow
+from gridci.targets.engines import check_builds
 
 TITLES = {"github": "GitHub Actions", "gitlab": "GitLab CI", "circleci": "CircleCI"}
 BUILT_IN_RUNNERS = ("linux", "macos", "windows")
@@ -34,7 +35,7 @@ def view_for(target: str, plan: Plan, problems: Problems) -> Plan:
     found = Problems()
     narrower = _Narrower(target, found)
     workflows = [narrower.workflow(each) for each in plan.workflows if narrower.keeps(each)]
-    problems.add(*found.of("warning"))
+    problems.add(*found.of("warning"), *found.of("note"))
     found.stop_on_errors()
     return dataclasses.replace(plan, workflows=tuple(each for each in workflows if each))
 
@@ -66,7 +67,9 @@ class _Narrower:
                 self._checked.add(id(step))
                 self._check_step(step)
         self._check_expressions(job)
-        return job if len(steps) == len(job.steps) else dataclasses.replace(job, steps=steps)
+        narrowed = job if len(steps) == len(job.steps) else dataclasses.replace(job, steps=steps)
+        check_builds(narrowed, self.target, self.problems)
+        return narrowed
 
     def _check_runner(self, runner: Runner) -> None:
         if runner.name not in BUILT_IN_RUNNERS and self.target not in runner.blocks:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from gridci.common.diagnostics import Problems
@@ -24,6 +24,7 @@ class Executor:
     block: dict[str, Any]  # keys from the runner and the job
     own_container: bool  # the job has an image, which only our scripts can start on this executor
     time_limit: int
+    remote_docker: bool = False  # it builds an image, and this executor has no engine of its own
 
 
 def runner_keys(runner: Runner) -> dict[str, Any]:
@@ -37,6 +38,23 @@ def tools_image(job: Job) -> str | None:
 
 
 def executor_of(job: Job, problems: Problems) -> Executor:
+    executor = _choose(job, problems)
+    in_docker = "docker" in executor.ours or "docker" in executor.block
+    if job.runner.accelerator and (in_docker or executor.ours.get("machine") == _LINUX_MACHINE):
+        message = f"on CircleCI, the accelerator of `{job.runner.name}` needs a `machine` executor"
+        hint = 'add one to its `circleci` block, such as `machine: {image: "linux-cuda-12:default"}`'
+        problems.error(message, job.runner.at, hint)
+    for step in job.steps:
+        if step.build and executor.own_container:
+            message = "on a CircleCI `machine`, a job that has an `image` cannot build another"
+            problems.error(message, step.place("build"), "take `image` off the job")
+        if step.inside and in_docker:
+            message = "CircleCI's engine cannot see the files of a job on the `docker` executor"
+            problems.error(message, step.place("in"), "use a `machine`, without `image` and `services`")
+    return replace(executor, remote_docker=in_docker and any(step.build for step in job.steps))
+
+
+def _choose(job: Job, problems: Problems) -> Executor:
     block = overlay(runner_keys(job.runner), job.blocks.get("circleci", {}))
     self_hosted = "/" in str(block.get("resource_class", ""))
     if job.timeout and job.timeout > _CLOUD_CEILING and not self_hosted:

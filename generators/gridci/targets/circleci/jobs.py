@@ -41,6 +41,8 @@ class Describer:
         executor = executor_of(job, self._problems)
         env = calls.environment(workflow, job, hosts=False)
         items = self._steps(workflow, job, executor.time_limit, env["GRIDCI_JOB"])
+        if executor.remote_docker:
+            items.append(self._items.native(Stage.CHECKOUT, 4, "docker", "setup_remote_docker"))
         if executor.own_container and job.image:
             env |= calls.passed_on(job)
             start = calls.Call(("inside.sh", "start", '"$IMAGE"'), env={"IMAGE": job.image})
@@ -77,6 +79,8 @@ class Describer:
             )
         if job.checkout.lfs:
             items.append(native(Stage.CHECKOUT, 2, "lfs", {"run": "git lfs pull"}))
+        if check := calls.check_devices(self._plan, job):
+            items.append(call(Stage.PREPARE, 0, "Check the devices", check))
         if job.python and not tools_image(job):
             items.append(call(Stage.PREPARE, 1, "Set up Python", calls.install_python(self._plan, job)))
         if job.cache:

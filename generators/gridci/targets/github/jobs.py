@@ -79,6 +79,8 @@ class Describer:
             native(Stage.CHECKOUT, 0, "checkout", actions.checkout(job.checkout)),
             call(Stage.START, 0, "Start", calls.start(self.plan, job, job.timeout)),
         ]
+        if check := calls.check_devices(self.plan, job):
+            items.append(call(Stage.PREPARE, 0, "Check the devices", check))
         if job.python:
             items.append(native(Stage.PREPARE, 1, "python", actions.setup_python(job.python)))
         if job.cache:

@@ -11,6 +11,14 @@ from gridci.common.writer import Flow
 from gridci.plan import Job, Runner
 
 _BUILT_IN = {"linux": "ubuntu-latest", "macos": "macos-latest", "windows": "windows-latest"}
+# As in runtime/engine.sh. `--env NAME` hands on the filter that the runner itself was started with.
+_DEVICE_OPTIONS = {
+    "cuda": "--gpus all --env CUDA_VISIBLE_DEVICES",
+    "rocm": "--device /dev/kfd --device /dev/dri --group-add video"
+    " --env ROCR_VISIBLE_DEVICES --env HIP_VISIBLE_DEVICES",
+    "tpu": "--privileged --env TPU_VISIBLE_CHIPS",
+    "xpu": "--device /dev/dri --env ZE_AFFINITY_MASK",
+}
 _HOSTED_CEILING = 6 * 3600
 _SELF_HOSTED_CEILING = 5 * 24 * 3600
 
@@ -47,4 +55,5 @@ def containers(job: Job, problems: Problems) -> dict[str, Any]:
         }
         for name, service in job.services.items()
     }
-    return {"container": job.image and {"image": job.image}, "services": services or None}
+    options = job.runner.accelerator and _DEVICE_OPTIONS[job.runner.accelerator.kind]
+    return {"container": job.image and {"image": job.image, "options": options}, "services": services or None}

@@ -13,6 +13,7 @@ from gridci.plan import Cache, Job, Target, Workflow
 from gridci.runtime import calls
 from gridci.targets.commands import lane
 from gridci.targets.gitlab.machines import machine, tools_image
+from gridci.targets.gitlab.retries import retry_of
 from gridci.targets.gitlab.scripts import Script
 
 _LONGEST_JOB = 30 * 24 * 3600
@@ -25,10 +26,17 @@ def settings_of(
     if job.image and job.runner.os != "linux":
         hint = "unset `image` on those cells with `overrides`"
         problems.error("GitLab runs a job's `image` only on Linux", job.place("image"), hint)
+    if job.image and job.runner.accelerator:
+        problems.note(
+            'in GitLab, hand devices to an `image` in the runner\'s config.toml, as with gpus = "all"'
+        )
+    retry = retry_of(job, target, problems)
     cleanup = sum(step.worst_case for step in job.phase("cleanup"))
     variables = {
         **calls.environment(workflow, job, hosts=True),
         **script.variables,
+        # Without it, some versions of bash report any failure as status 1.
+        "FF_USE_NEW_BASH_EVAL_STRATEGY": "true" if retry and "exit_codes" in retry else None,
         "GIT_SUBMODULE_STRATEGY": "recursive" if job.checkout.submodules else None,
         "GIT_DEPTH": None if job.checkout.depth is None else str(job.checkout.depth),
         "RUNNER_AFTER_SCRIPT_TIMEOUT": f"{whole_minutes(cleanup) + 1}m" if cleanup else None,
@@ -40,6 +48,7 @@ def settings_of(
         "tags": None,
         "services": _services(job) or None,
         "timeout": f"{whole_minutes(min(job.platform_limit, _LONGEST_JOB))} minutes",
+        "retry": retry,
         "allow_failure": job.allow_failure or None,
         "resource_group": _resource_group(workflow, job),
         "environment": job.environment and _literal(job.environment),

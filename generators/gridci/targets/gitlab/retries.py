@@ -22,7 +22,9 @@ def retry_of(job: Job, target: Target, problems: Problems) -> dict[str, Any] | N
     if job.runner.preemptible:
         retry["when"] = Flow(_NEW_REASONS if (target.version or ()) >= _NEW_REASONS_SINCE else _OLD_REASONS)
         if not target.version:
-            problems.note("On GitLab 19.1 or later, set `targets.gitlab.version` to retry every lost machine")
+            problems.note(
+                "for GitLab 19.1 or later, set `targets.gitlab.version` to retry every lost machine"
+            )
     if calls.can_blame_the_machine(job):
         if target.version and target.version < _EXIT_CODES_SINCE:
             problems.note("GitLab retries a job after an `infrastructure` failure only from version 16.11")

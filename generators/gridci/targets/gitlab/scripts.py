@@ -56,6 +56,8 @@ class Scripts:
         workflow, job = run
         call = self._items.call
         items = [call(Stage.START, 0, "start", calls.start(self._plan, job, job.timeout, keep_going=True))]
+        if check := calls.check_devices(self._plan, job):
+            items.append(call(Stage.PREPARE, 0, "devices", check))
         if job.python and not tools_image(job):
             items.append(call(Stage.PREPARE, 1, "python", calls.install_python(self._plan, job)))
         if unpack := calls.unpack(workflow, job):
