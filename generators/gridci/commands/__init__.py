@@ -19,8 +19,10 @@ _VERBS = (
     "review",
     "explain",
     "report",
+    "run",
     "slot",
     "init",
+    "import",
     "schema",
     "completion",
 )

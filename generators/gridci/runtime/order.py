@@ -1,0 +1,51 @@
+"""The order of a job's calls, which is the same on every platform and under `gridci run`."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gridci.plan import Job, Plan, Workflow
+from gridci.runtime import calls
+
+
+class Stage(enum.IntEnum):
+    CHECKOUT = enum.auto()
+    START = enum.auto()
+    PREPARE = enum.auto()
+    STEPS = enum.auto()
+    READY = enum.auto()
+    TESTS = enum.auto()
+    FAILED = enum.auto()
+    CLEANUP = enum.auto()
+    FINISH = enum.auto()
+    UPLOAD = enum.auto()
+
+
+class Placed(NamedTuple):
+    stage: Stage
+    position: int
+    name: str
+    call: calls.Call
+
+
+def around_steps(
+    plan: Plan, workflow: Workflow, job: Job, start: calls.Call, python: bool
+) -> Iterator[Placed]:
+    """Every call but the user's steps. `python` says that the scripts are to install the job's Python.
+
+    PREPARE leaves positions 2 and 3 to a platform's own steps, which restore caches and fetch inputs.
+    """
+    yield Placed(Stage.START, 0, "Start", start)
+    if check := calls.check_devices(plan, job):
+        yield Placed(Stage.PREPARE, 0, "Check the devices", check)
+    if python and job.python:
+        yield Placed(Stage.PREPARE, 1, "Set up Python", calls.install_python(plan, job))
+    if unpack := calls.unpack(workflow, job):
+        yield Placed(Stage.PREPARE, 4, "Unpack inputs", unpack)
+    if job.phase("tests"):
+        yield Placed(Stage.READY, 0, "Ready for tests", calls.READY)
+    if job.phase("cleanup"):
+        yield Placed(Stage.FAILED, 0, "Note the failure", calls.FAILED)
+    yield Placed(Stage.FINISH, 0, "Finish", calls.finish(job))
