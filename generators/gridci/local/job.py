@@ -111,7 +111,7 @@ class LocalJob:
     def _run_calls(self) -> str | None:
         """The scripts themselves skip what a failure rules out, and say so."""
         fault = None
-        for stage, _, name, call in sorted(self._calls(), key=lambda placed: placed[:2]):
+        for stage, _, _, name, call in sorted(self._calls(), key=lambda placed: placed[:2]):
             if stage == Stage.FAILED:
                 continue  # made below, as soon as there is a failure to note
             patience = _PATIENCE.get(stage, Patience.NONE)
@@ -134,9 +134,9 @@ class LocalJob:
         if job.python and not job.image:
             script = f'sh {scripts}/venv.sh "$PYTHON_VERSION"'
             call = dataclasses.replace(calls.install_python(plan, job), script=script)
-            yield Placed(Stage.PREPARE, 1, "Set up Python", call)
+            yield Placed(Stage.PREPARE, 1, "python", "Set up Python", call)
         for step in job.steps:
-            yield Placed(Stage[step.phase.upper()], step.position, step.name, calls.run(step))
+            yield Placed(Stage[step.phase.upper()], step.position, "step", step.name, calls.run(step))
 
     def _call(self, call: calls.Call, patience: Patience) -> bool:
         name, *arguments = call.command

@@ -1,27 +1,14 @@
-"""The steps of a run, in the order that every platform gives them."""
+"""The steps of a run, as items that like runs can share."""
 
 from __future__ import annotations
 
-import enum
 from collections.abc import Callable
 from typing import Any
 
 from gridci.plan import Step, Text
 from gridci.runtime import calls
+from gridci.runtime.order import Stage
 from gridci.targets.sharing import Item, opened
-
-
-class Stage(enum.IntEnum):
-    CHECKOUT = enum.auto()
-    START = enum.auto()
-    PREPARE = enum.auto()
-    STEPS = enum.auto()
-    READY = enum.auto()
-    TESTS = enum.auto()
-    FAILED = enum.auto()
-    CLEANUP = enum.auto()
-    FINISH = enum.auto()
-    UPLOAD = enum.auto()
 
 
 class Items:

@@ -11,10 +11,11 @@ from gridci.common.merging import overlay
 from gridci.common.writer import Inline
 from gridci.plan import Cache, Job, Plan, Step, Workflow
 from gridci.runtime import calls
+from gridci.runtime.order import Stage, around_steps
 from gridci.targets.circleci.executors import executor_of, tools_image
 from gridci.targets.circleci.tags import as_text, as_written, may_open, parameter
 from gridci.targets.commands import command_line, heredoc_end
-from gridci.targets.items import Items, Stage
+from gridci.targets.items import Items
 from gridci.targets.sharing import Family, Item, SharedItem, Spliced, opened
 
 Run = tuple[Workflow, Job]
@@ -56,15 +57,11 @@ class Describer:
 
     def _steps(self, workflow: Workflow, job: Job, time_limit: int, run_id: str) -> list[Item]:
         call, native, folder = self._items.call, self._items.native, f"{self._plan.scripts}/_job"
+        start = calls.start(self._plan, job, time_limit, allow_failure=job.allow_failure)
+        ours = around_steps(self._plan, workflow, job, start, python=not tools_image(job))
         items = [
             native(Stage.CHECKOUT, 0, "checkout", "checkout"),
-            call(
-                Stage.START,
-                0,
-                "Start",
-                calls.start(self._plan, job, time_limit, allow_failure=job.allow_failure),
-            ),
-            call(Stage.FINISH, 0, "Finish", calls.finish(job)),
+            *(call(each.stage, each.position, each.name, each.call) for each in ours),
             native(Stage.UPLOAD, 2, "reports", {"store_test_results": {"path": f"{folder}/reports"}}),
             native(
                 Stage.UPLOAD,
@@ -79,26 +76,17 @@ class Describer:
             )
         if job.checkout.lfs:
             items.append(native(Stage.CHECKOUT, 2, "lfs", {"run": "git lfs pull"}))
-        if check := calls.check_devices(self._plan, job):
-            items.append(call(Stage.PREPARE, 0, "Check the devices", check))
-        if job.python and not tools_image(job):
-            items.append(call(Stage.PREPARE, 1, "Set up Python", calls.install_python(self._plan, job)))
         if job.cache:
             restore, save = self._cache(job.cache, job, job.cache.key or run_id)
             items += [
                 native(Stage.PREPARE, 2, "restore cache", restore),
                 native(Stage.UPLOAD, 0, "save cache", save),
             ]
-        if unpack := calls.unpack(workflow, job):
+        if workflow.inputs(job):
             items.append(native(Stage.PREPARE, 3, "attach", {"attach_workspace": {"at": folder}}))
-            items.append(call(Stage.PREPARE, 4, "Unpack inputs", unpack))
         for step in job.steps:
             self._check(step)
             items.append(self._items.step(step))
-        if job.phase("tests"):
-            items.append(call(Stage.READY, 0, "Ready for tests", calls.READY))
-        if job.phase("cleanup"):
-            items.append(call(Stage.FAILED, 0, "Note the failure", calls.FAILED))
         if job.outputs:
             persist = {"persist_to_workspace": {"root": folder, "paths": ["outputs/*.tar"]}}
             items.append(native(Stage.UPLOAD, 1, "outputs", persist))

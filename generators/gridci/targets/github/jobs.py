@@ -10,10 +10,11 @@ from gridci.common.merging import overlay
 from gridci.common.writer import Anchor
 from gridci.plan import Job, Plan, Step, Target, Workflow
 from gridci.runtime import calls
+from gridci.runtime.order import Stage, around_steps
 from gridci.targets.github import actions, machines
 from gridci.targets.github.expressions import may_open, secret, spelled
 from gridci.targets.github.steps import steps_of
-from gridci.targets.items import Items, Stage
+from gridci.targets.items import Items
 from gridci.targets.sharing import Family, Item, opened, share, whole
 
 _LONGEST_SCRIPT = 21_000
@@ -75,32 +76,23 @@ class Describer:
 
     def _items(self, workflow: Workflow, phases: frozenset[str], job: Job, run_id: str) -> list[Item]:
         call, native, folder = self.items.call, self.items.native, f"{self.plan.scripts}/_job"
-        items = [
-            native(Stage.CHECKOUT, 0, "checkout", actions.checkout(job.checkout)),
-            call(Stage.START, 0, "Start", calls.start(self.plan, job, job.timeout)),
-        ]
-        if check := calls.check_devices(self.plan, job):
-            items.append(call(Stage.PREPARE, 0, "Check the devices", check))
+        items = [native(Stage.CHECKOUT, 0, "checkout", actions.checkout(job.checkout))]
+        start = calls.start(self.plan, job, job.timeout)
+        for each in around_steps(self.plan, workflow, job, start, python=False, phases=phases):
+            more = {"block": {"id": each.label}} if each.stage == Stage.READY else {}
+            items.append(call(each.stage, each.position, each.name, each.call, **more))
         if job.python:
             items.append(native(Stage.PREPARE, 1, "python", actions.setup_python(job.python)))
         if job.cache:
             items.append(
                 native(Stage.PREPARE, 2, "cache", actions.cache(job.cache, job, job.cache.key or run_id))
             )
-        if unpack := calls.unpack(workflow, job):
-            download = actions.download_inputs(list(workflow.inputs(job)), f"{folder}/outputs")
-            items += [
-                native(Stage.PREPARE, 3, "download", download),
-                call(Stage.PREPARE, 4, "Unpack inputs", unpack),
-            ]
+        if inputs := workflow.inputs(job):
+            download = actions.download_inputs(list(inputs), f"{folder}/outputs")
+            items.append(native(Stage.PREPARE, 3, "download", download))
         for step in job.steps:
             self._check(step)
             items.append(self.items.step(step))
-        if "tests" in phases:
-            items.append(call(Stage.READY, 0, "Ready for tests", calls.READY, block={"id": "ready"}))
-        if "cleanup" in phases:
-            items.append(call(Stage.FAILED, 0, "Note the failure", calls.FAILED))
-        items.append(call(Stage.FINISH, 0, "Finish", calls.finish(job)))
         if job.outputs:
             name = calls.joined("", ["outputs@", run_id], job)
             items.append(

@@ -8,9 +8,9 @@ from typing import Any
 
 from gridci.common.merging import overlay
 from gridci.plan import Job
+from gridci.runtime.order import Stage
 from gridci.targets.commands import command_line
 from gridci.targets.github.expressions import all_of, secret, spelled
-from gridci.targets.items import Stage
 from gridci.targets.sharing import Family, SharedItem, Spliced
 
 _CONDITIONS: dict[int, str] = {

@@ -16,9 +16,10 @@ from gridci.common.diagnostics import Problems
 from gridci.common.writer import Anchor
 from gridci.plan import Job, Plan, Step, Workflow
 from gridci.runtime import calls
+from gridci.runtime.order import Stage, around_steps
 from gridci.targets.commands import command_line, heredoc_end
 from gridci.targets.gitlab.machines import tools_image
-from gridci.targets.items import Items, Stage
+from gridci.targets.items import Items
 from gridci.targets.sharing import Family, Item, SharedItem, Spliced, share
 
 Run = tuple[Workflow, Job]
@@ -54,20 +55,10 @@ class Scripts:
 
     def _describe(self, run: Run) -> tuple[dict[str, Any], list[Item]]:
         workflow, job = run
-        call = self._items.call
-        items = [call(Stage.START, 0, "start", calls.start(self._plan, job, job.timeout, keep_going=True))]
-        if check := calls.check_devices(self._plan, job):
-            items.append(call(Stage.PREPARE, 0, "devices", check))
-        if job.python and not tools_image(job):
-            items.append(call(Stage.PREPARE, 1, "python", calls.install_python(self._plan, job)))
-        if unpack := calls.unpack(workflow, job):
-            items.append(call(Stage.PREPARE, 2, "unpack", unpack))
-        items += (self._items.step(self._as_script(step)) for step in job.steps)
-        if job.phase("tests"):
-            items.append(call(Stage.READY, 0, "ready", calls.READY))
-        if job.phase("cleanup"):
-            items.append(call(Stage.FAILED, 0, "failed", calls.FAILED))
-        return {}, [*items, call(Stage.FINISH, 0, "finish", calls.finish(job))]
+        start = calls.start(self._plan, job, job.timeout, keep_going=True)
+        ours = around_steps(self._plan, workflow, job, start, python=not tools_image(job))
+        items = [self._items.call(each.stage, each.position, each.label, each.call) for each in ours]
+        return {}, [*items, *(self._items.step(self._as_script(step)) for step in job.steps)]
 
     def _as_script(self, step: Step) -> Step:
         """GitLab has no steps, so a step's block can only give the commands to run there."""
