@@ -6,7 +6,7 @@ BIN := .venv/bin
 VENV := .venv/installed
 EXAMPLES := $(patsubst matrix/%/gridci.yaml,%,$(wildcard matrix/*/gridci.yaml))
 
-.PHONY: help demo test lint examples wheel-check tools
+.PHONY: help demo test lint examples wheel-check bench tools
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
@@ -32,10 +32,14 @@ examples: $(VENV) ## Regenerate out/ and the JSON Schema
 wheel-check: $(VENV) ## Check that an installed gridci generates the files in out/
 	.ci/wheel-check
 
+bench: $(VENV) ## Measure the speed of whole commands against their targets
+	$(BIN)/python benchmarks/speed.py
+
 tools: ## Install the programs of .ci/tools.txt into .tools/bin
 	@.ci/install-tools
 
 $(VENV): pyproject.toml requirements-dev.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements-dev.txt -e .
+	$(BIN)/python -m compileall -q generators
 	touch $@

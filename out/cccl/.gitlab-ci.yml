@@ -3871,10 +3871,20 @@ build_lid2-cub-12.9-clang21-20-amd64:
     MATRIX_CTK: "13.3"
     MATRIX_STD: "20"
     MATRIX_CPU: amd64
+    GRIDCI_ACCELERATOR: cuda
+    GRIDCI_DEVICES: "1"
+    FF_USE_NEW_BASH_EVAL_STRATEGY: "true"
   rules: *verify_codegen-rules
   timeout: "70 minutes"
+  retry:
+    max: 2
+    exit_codes: 75
   script:
     - sh .gridci/job.sh start --keep-going
+    - |
+      sh .gridci/step.sh --name 'Check the devices (runner)' --timeout 5m --infrastructure <<'SCRIPT'
+      sh .gridci/devices.sh
+      SCRIPT
     - GRIDCI_UNPACK="${CELL_INPUTS}" sh .gridci/job.sh unpack
     - sh .gridci/job.sh ready
     - |
@@ -3939,10 +3949,20 @@ test-libcudacxx-13.3-gcc15-20-amd64-h100_2gpu:
     MATRIX_PROJECT: thrust
     MATRIX_CTK: "13.3"
     MATRIX_CPU: amd64
+    GRIDCI_ACCELERATOR: cuda
+    GRIDCI_DEVICES: "1"
+    FF_USE_NEW_BASH_EVAL_STRATEGY: "true"
   rules: *test_cpu-rules
   timeout: "70 minutes"
+  retry:
+    max: 2
+    exit_codes: 75
   script:
     - sh .gridci/job.sh start --keep-going
+    - |
+      sh .gridci/step.sh --name 'Check the devices (runner)' --timeout 5m --infrastructure <<'SCRIPT'
+      sh .gridci/devices.sh
+      SCRIPT
     - GRIDCI_UNPACK="${CELL_INPUTS}" sh .gridci/job.sh unpack
     - sh .gridci/job.sh ready
     - |
@@ -4016,10 +4036,20 @@ test_gpu-thrust-13.3-gcc15-amd64-rtx4090:
     MATRIX_CTK: "13.3"
     MATRIX_STD: "20"
     MATRIX_CPU: amd64
+    GRIDCI_ACCELERATOR: cuda
+    GRIDCI_DEVICES: "1"
+    FF_USE_NEW_BASH_EVAL_STRATEGY: "true"
   rules: *test_lid2-rules
   timeout: "70 minutes"
+  retry:
+    max: 2
+    exit_codes: 75
   script:
     - sh .gridci/job.sh start --keep-going
+    - |
+      sh .gridci/step.sh --name 'Check the devices (runner)' --timeout 5m --infrastructure <<'SCRIPT'
+      sh .gridci/devices.sh
+      SCRIPT
     - GRIDCI_UNPACK="${CELL_INPUTS}" sh .gridci/job.sh unpack
     - sh .gridci/job.sh ready
     - |
@@ -4075,10 +4105,20 @@ test_nolid-cub-13.3-gcc15-20-amd64-h100:
     MATRIX_CTK: "13.3"
     MATRIX_STD: "20"
     MATRIX_CPU: amd64
+    GRIDCI_ACCELERATOR: cuda
+    GRIDCI_DEVICES: "1"
+    FF_USE_NEW_BASH_EVAL_STRATEGY: "true"
   rules: *test_lid2-rules
   timeout: "70 minutes"
+  retry:
+    max: 2
+    exit_codes: 75
   script:
     - sh .gridci/job.sh start --keep-going
+    - |
+      sh .gridci/step.sh --name 'Check the devices (runner)' --timeout 5m --infrastructure <<'SCRIPT'
+      sh .gridci/devices.sh
+      SCRIPT
     - GRIDCI_UNPACK="${CELL_INPUTS}" sh .gridci/job.sh unpack
     - sh .gridci/job.sh ready
     - |
@@ -4144,6 +4184,9 @@ test_lid1-cub-13.3-gcc15-20-amd64-rtxa6000:
     - build_lid1-cub-13.3-gcc15-20-amd64
   tags: [rtxa6000]
   timeout: "70 minutes"
+  retry:
+    max: 2
+    exit_codes: 75
   variables:
     GRIDCI_JOB: test_lid1-cub-13.3-gcc15-20-amd64-rtxa6000
     MATRIX_PROJECT: cub
@@ -4152,8 +4195,15 @@ test_lid1-cub-13.3-gcc15-20-amd64-rtxa6000:
     MATRIX_STD: "20"
     MATRIX_CPU: amd64
     MATRIX_GPU: rtxa6000
+    GRIDCI_ACCELERATOR: cuda
+    GRIDCI_DEVICES: "1"
+    FF_USE_NEW_BASH_EVAL_STRATEGY: "true"
   script:
     - sh .gridci/job.sh start --keep-going
+    - |
+      sh .gridci/step.sh --name 'Check the devices (runner)' --timeout 5m --infrastructure <<'SCRIPT'
+      sh .gridci/devices.sh
+      SCRIPT
     - GRIDCI_UNPACK=+build_lid1-cub-13.3-gcc15-20-amd64 sh .gridci/job.sh unpack
     - sh .gridci/job.sh ready
     - |
@@ -4174,6 +4224,9 @@ test_lid2-cub-13.3-gcc15-20-amd64-rtxa6000:
     - build_lid2-cub-13.3-gcc15-20-amd64
   tags: [rtxa6000]
   timeout: "70 minutes"
+  retry:
+    max: 2
+    exit_codes: 75
   variables:
     GRIDCI_JOB: test_lid2-cub-13.3-gcc15-20-amd64-rtxa6000
     MATRIX_PROJECT: cub
@@ -4182,8 +4235,15 @@ test_lid2-cub-13.3-gcc15-20-amd64-rtxa6000:
     MATRIX_STD: "20"
     MATRIX_CPU: amd64
     MATRIX_GPU: rtxa6000
+    GRIDCI_ACCELERATOR: cuda
+    GRIDCI_DEVICES: "1"
+    FF_USE_NEW_BASH_EVAL_STRATEGY: "true"
   script:
     - sh .gridci/job.sh start --keep-going
+    - |
+      sh .gridci/step.sh --name 'Check the devices (runner)' --timeout 5m --infrastructure <<'SCRIPT'
+      sh .gridci/devices.sh
+      SCRIPT
     - GRIDCI_UNPACK=+build_lid2-cub-13.3-gcc15-20-amd64 sh .gridci/job.sh unpack
     - sh .gridci/job.sh ready
     - |
@@ -4271,12 +4331,22 @@ test_cpu-thrust-13.3-msvc14.50-20-amd64:
     MATRIX_CXX: gcc15
     MATRIX_CPU: amd64
     MATRIX_GPU: rtx2080
+    GRIDCI_ACCELERATOR: cuda
+    GRIDCI_DEVICES: "1"
+    FF_USE_NEW_BASH_EVAL_STRATEGY: "true"
   rules: *verify_codegen-rules
   needs: []
   tags: [rtx2080]
   timeout: "70 minutes"
+  retry:
+    max: 2
+    exit_codes: 75
   script:
     - sh .gridci/job.sh start --keep-going
+    - |
+      sh .gridci/step.sh --name 'Check the devices (runner)' --timeout 5m --infrastructure <<'SCRIPT'
+      sh .gridci/devices.sh
+      SCRIPT
     - sh .gridci/job.sh ready
     - |
       sh .gridci/step.sh --name 'Compile at run time' --phase tests --timeout 1h <<'SCRIPT'

@@ -84,98 +84,99 @@ freshness:
 
 .build-and-test-script:
   script: &build-and-test-script
-    - &start sh .gridci/job.sh start --keep-going
+    - &start sh .gridci/job.sh start --keep-going --command BUILD=.gridci/build.sh
     - &free-disk-space |
       sh .gridci/step.sh --name 'Free disk space' --timeout 10m <<'SCRIPT'
       ci/free-disk-space.sh
       SCRIPT
     - &build |
       sh .gridci/step.sh --name Build --timeout "${CELL_BUILD_TIMEOUT}" --attempts 3 --delay 10s <<SCRIPT
-      docker build --tag horovod-test --file ${CELL_ACCELERATOR_DOCKERFILE} --build-arg BACKEND=${MATRIX_BACKEND} --build-arg PYTHON=${MATRIX_PYTHON} --build-arg PYSPARK=${MATRIX_PYSPARK} --build-arg TENSORFLOW=${MATRIX_TENSORFLOW} --build-arg KERAS=${MATRIX_KERAS} --build-arg TORCH=${MATRIX_TORCH} --build-arg MXNET=${MATRIX_MXNET} .
+      "\$GRIDCI_BUILD" --file "Dockerfile.test.${MATRIX_ACCELERATOR}" --arg BACKEND="${MATRIX_BACKEND}" --arg PYTHON="${MATRIX_PYTHON}" --arg PYSPARK="${MATRIX_PYSPARK}" \\
+        --arg TENSORFLOW="${MATRIX_TENSORFLOW}" --arg KERAS="${MATRIX_KERAS}" --arg TORCH="${MATRIX_TORCH}" --arg MXNET="${MATRIX_MXNET}" -- "."
       SCRIPT
     - &ready sh .gridci/job.sh ready
     - &gloo-parallel-pytests |
-      sh .gridci/step.sh --name 'Gloo Parallel PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Gloo Parallel PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       horovodrun -np 2 --gloo ci/pytest-each-rank.sh "$GRIDCI_ARTIFACTS" test/parallel
       SCRIPT
     - &gloo-single-pytests |
-      sh .gridci/step.sh --name 'Gloo Single PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Gloo Single PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/single -m gloo
       SCRIPT
     - &gloo-cluster-pytests |
-      sh .gridci/step.sh --name 'Gloo Cluster PyTests' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Gloo Cluster PyTests' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/test_static_run.py -m gloo
       SCRIPT
     - &gloo-tensorflow-2-0-mnist-horovodrun |
-      sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       horovodrun -np 2 --gloo python examples/tf2/mnist.py
       SCRIPT
     - &gloo-tensorflow-2-0-mnist-api |
-      sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       python examples/tf2/mnist.py --launcher gloo
       SCRIPT
     - &gloo-tensorflow-2-0-keras-mnist-horovodrun |
-      sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 Keras MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 Keras MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       horovodrun -np 2 --gloo python examples/tf2/keras_mnist.py
       SCRIPT
     - &gloo-tensorflow-2-0-keras-mnist-api |
-      sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 Keras MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 Keras MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       python examples/tf2/keras_mnist.py --launcher gloo
       SCRIPT
     - &gloo-pytorch-mnist-horovodrun |
-      sh .gridci/step.sh --name 'Gloo PyTorch MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Gloo PyTorch MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       horovodrun -np 2 --gloo python examples/torch/mnist.py
       SCRIPT
     - &gloo-pytorch-mnist-api |
-      sh .gridci/step.sh --name 'Gloo PyTorch MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Gloo PyTorch MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       python examples/torch/mnist.py --launcher gloo
       SCRIPT
     - &gloo-mxnet-mnist-horovodrun |
-      sh .gridci/step.sh --name 'Gloo MXNet MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Gloo MXNet MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       horovodrun -np 2 --gloo python examples/mxnet/mnist.py
       SCRIPT
     - &gloo-tensorflow-2-0-mnist-elastic-horovodrun |
-      sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST Elastic horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST Elastic horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       horovodrun -np 2 --gloo --min-np 1 python examples/tf2/elastic.py
       SCRIPT
     - &gloo-tensorflow-2-0-mnist-elastic-api |
-      sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST Elastic api' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST Elastic api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       python examples/tf2/elastic.py --launcher gloo
       SCRIPT
     - &elastic-tests-1 |
-      sh .gridci/step.sh --name 'Elastic Tests 1' --phase tests --timeout 15m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Elastic Tests 1' --phase tests --timeout 15m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic -m "not tf1"
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'Elastic Spark TensorFlow Tests 1' --phase tests --timeout 30m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Elastic Spark TensorFlow Tests 1' --phase tests --timeout 30m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic_spark -m tf2
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'Elastic Spark Torch Tests' --phase tests --timeout 30m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Elastic Spark Torch Tests' --phase tests --timeout 30m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic_spark -m torch
       SCRIPT
     - &spark-pytests |
-      sh .gridci/step.sh --name 'Spark PyTests' --phase tests --timeout 30m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Spark PyTests' --phase tests --timeout 30m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/spark
       SCRIPT
     - &spark-torch-mnist |
-      sh .gridci/step.sh --name 'Spark Torch MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Spark Torch MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       python examples/spark/torch_mnist.py
       SCRIPT
     - &spark-lightning-mnist |
-      sh .gridci/step.sh --name 'Spark Lightning MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Spark Lightning MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       python examples/spark/lightning_mnist.py
       SCRIPT
     - &spark-tensorflow-2-0-mnist-data-service |
-      sh .gridci/step.sh --name 'Spark TensorFlow 2.0 MNIST Data Service' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Spark TensorFlow 2.0 MNIST Data Service' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       python examples/spark/data_service.py
       SCRIPT
     - &single-pytorch-mnist |
-      sh .gridci/step.sh --name 'Single PyTorch MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Single PyTorch MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       python examples/torch/mnist.py
       SCRIPT
     - &single-mxnet-mnist |
-      sh .gridci/step.sh --name 'Single MXNet MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Single MXNet MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       python examples/mxnet/mnist.py
       SCRIPT
     - &finish sh .gridci/job.sh finish
@@ -208,6 +209,9 @@ build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-cpu-gloo-3\.8-2\.11\.0-2\.11\.0-1\.13\.0-1\.9\.1-3\.3\.1|accelerator=cpu|backend=gloo|python=3\.8|tensorflow=2\.11\.0|keras=2\.11\.0|torch=1\.13\.0|mxnet=1\.9\.1|pyspark=3\.3\.1)(\s+|$))*$/)
   timeout: "973 minutes"
+  retry:
+    max: 2
+    exit_codes: 75
   resource_group: build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1-$CI_PIPELINE_IID-1
   variables:
     GRIDCI_JOB: build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1
@@ -219,8 +223,8 @@ build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
     MATRIX_TORCH: "1.13.0"
     MATRIX_MXNET: "1.9.1"
     MATRIX_PYSPARK: "3.3.1"
-    CELL_BUILD_TIMEOUT: "30m"
-    CELL_ACCELERATOR_DOCKERFILE: Dockerfile.test.cpu
+    CELL_BUILD_TIMEOUT: 30m
+    FF_USE_NEW_BASH_EVAL_STRATEGY: "true"
   script: *build-and-test-script
 
 build-and-test-cpu-mpich-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
@@ -231,6 +235,9 @@ build-and-test-cpu-mpich-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-cpu-mpich-3\.8-2\.11\.0-2\.11\.0-1\.13\.0-1\.9\.1-3\.3\.1|accelerator=cpu|backend=mpich|python=3\.8|tensorflow=2\.11\.0|keras=2\.11\.0|torch=1\.13\.0|mxnet=1\.9\.1|pyspark=3\.3\.1)(\s+|$))*$/)
   timeout: "505 minutes"
+  retry:
+    max: 2
+    exit_codes: 75
   resource_group: build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1-$CI_PIPELINE_IID-2
   variables:
     GRIDCI_JOB: build-and-test-cpu-mpich-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1
@@ -242,51 +249,51 @@ build-and-test-cpu-mpich-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
     MATRIX_TORCH: "1.13.0"
     MATRIX_MXNET: "1.9.1"
     MATRIX_PYSPARK: "3.3.1"
-    CELL_BUILD_TIMEOUT: "30m"
-    CELL_ACCELERATOR_DOCKERFILE: Dockerfile.test.cpu
+    CELL_BUILD_TIMEOUT: 30m
+    FF_USE_NEW_BASH_EVAL_STRATEGY: "true"
   script:
     - *start
     - *free-disk-space
     - *build
     - *ready
     - &mpi-parallel-pytests |
-      sh .gridci/step.sh --name 'MPI Parallel PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'MPI Parallel PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       horovodrun -np 2 --mpi ci/pytest-each-rank.sh "$GRIDCI_ARTIFACTS" test/parallel
       SCRIPT
     - &mpi-single-pytests |
-      sh .gridci/step.sh --name 'MPI Single PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'MPI Single PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/single -m mpi
       SCRIPT
     - &mpi-cluster-pytests |
-      sh .gridci/step.sh --name 'MPI Cluster PyTests' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'MPI Cluster PyTests' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/test_static_run.py -m mpi
       SCRIPT
     - &mpi-tensorflow-2-0-mnist-horovodrun |
-      sh .gridci/step.sh --name 'MPI TensorFlow 2.0 MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'MPI TensorFlow 2.0 MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       horovodrun -np 2 --mpi python examples/tf2/mnist.py
       SCRIPT
     - &mpi-tensorflow-2-0-mnist-api |
-      sh .gridci/step.sh --name 'MPI TensorFlow 2.0 MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'MPI TensorFlow 2.0 MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       python examples/tf2/mnist.py --launcher mpi
       SCRIPT
     - &mpi-tensorflow-2-0-keras-mnist-horovodrun |
-      sh .gridci/step.sh --name 'MPI TensorFlow 2.0 Keras MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'MPI TensorFlow 2.0 Keras MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       horovodrun -np 2 --mpi python examples/tf2/keras_mnist.py
       SCRIPT
     - &mpi-tensorflow-2-0-keras-mnist-api |
-      sh .gridci/step.sh --name 'MPI TensorFlow 2.0 Keras MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'MPI TensorFlow 2.0 Keras MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       python examples/tf2/keras_mnist.py --launcher mpi
       SCRIPT
     - &mpi-pytorch-mnist-horovodrun |
-      sh .gridci/step.sh --name 'MPI PyTorch MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'MPI PyTorch MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       horovodrun -np 2 --mpi python examples/torch/mnist.py
       SCRIPT
     - &mpi-pytorch-mnist-api |
-      sh .gridci/step.sh --name 'MPI PyTorch MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'MPI PyTorch MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       python examples/torch/mnist.py --launcher mpi
       SCRIPT
     - &mpi-mxnet-mnist-horovodrun |
-      sh .gridci/step.sh --name 'MPI MXNet MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'MPI MXNet MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       horovodrun -np 2 --mpi python examples/mxnet/mnist.py
       SCRIPT
     - *single-pytorch-mnist
@@ -301,6 +308,9 @@ build-and-test-cpu-openmpi-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-cpu-openmpi-3\.8-2\.11\.0-2\.11\.0-1\.13\.0-1\.9\.1-3\.3\.1|accelerator=cpu|backend=openmpi|python=3\.8|tensorflow=2\.11\.0|keras=2\.11\.0|torch=1\.13\.0|mxnet=1\.9\.1|pyspark=3\.3\.1)(\s+|$))*$/)
   timeout: "716 minutes"
+  retry:
+    max: 2
+    exit_codes: 75
   resource_group: build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1-$CI_PIPELINE_IID-3
   variables:
     GRIDCI_JOB: build-and-test-cpu-openmpi-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1
@@ -312,8 +322,8 @@ build-and-test-cpu-openmpi-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
     MATRIX_TORCH: "1.13.0"
     MATRIX_MXNET: "1.9.1"
     MATRIX_PYSPARK: "3.3.1"
-    CELL_BUILD_TIMEOUT: "30m"
-    CELL_ACCELERATOR_DOCKERFILE: Dockerfile.test.cpu
+    CELL_BUILD_TIMEOUT: 30m
+    FF_USE_NEW_BASH_EVAL_STRATEGY: "true"
   script:
     - *start
     - *free-disk-space
@@ -330,7 +340,7 @@ build-and-test-cpu-openmpi-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
     - *mpi-pytorch-mnist-api
     - *mpi-mxnet-mnist-horovodrun
     - &run-pytests-test-interactiverun |
-      sh .gridci/step.sh --name 'Run PyTests test_interactiverun' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Run PyTests test_interactiverun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/test_interactiverun.py
       SCRIPT
     - *spark-pytests
@@ -349,6 +359,9 @@ build-and-test-cpu-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-cpu-openmpi-gloo-3\.8-2\.11\.0-2\.11\.0-1\.13\.0-1\.9\.1-3\.3\.1|accelerator=cpu|backend=openmpi-gloo|python=3\.8|tensorflow=2\.11\.0|keras=2\.11\.0|torch=1\.13\.0|mxnet=1\.9\.1|pyspark=3\.3\.1)(\s+|$))*$/)
   timeout: "1156 minutes"
+  retry:
+    max: 2
+    exit_codes: 75
   resource_group: build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1-$CI_PIPELINE_IID-4
   variables:
     GRIDCI_JOB: build-and-test-cpu-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1
@@ -360,8 +373,8 @@ build-and-test-cpu-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
     MATRIX_TORCH: "1.13.0"
     MATRIX_MXNET: "1.9.1"
     MATRIX_PYSPARK: "3.3.1"
-    CELL_BUILD_TIMEOUT: "30m"
-    CELL_ACCELERATOR_DOCKERFILE: Dockerfile.test.cpu
+    CELL_BUILD_TIMEOUT: 30m
+    FF_USE_NEW_BASH_EVAL_STRATEGY: "true"
   script:
     - *start
     - *free-disk-space
@@ -407,6 +420,9 @@ build-and-test-cpu-gloo-3.7-2.11.0-2.11.0-1.13.0-1.9.1-2.4.8:
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-cpu-gloo-3\.7-2\.11\.0-2\.11\.0-1\.13\.0-1\.9\.1-2\.4\.8|accelerator=cpu|backend=gloo|python=3\.7|tensorflow=2\.11\.0|keras=2\.11\.0|torch=1\.13\.0|mxnet=1\.9\.1|pyspark=2\.4\.8)(\s+|$))*$/)
   timeout: "973 minutes"
+  retry:
+    max: 2
+    exit_codes: 75
   resource_group: build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1-$CI_PIPELINE_IID-5
   variables:
     GRIDCI_JOB: build-and-test-cpu-gloo-3.7-2.11.0-2.11.0-1.13.0-1.9.1-2.4.8
@@ -418,8 +434,8 @@ build-and-test-cpu-gloo-3.7-2.11.0-2.11.0-1.13.0-1.9.1-2.4.8:
     MATRIX_TORCH: "1.13.0"
     MATRIX_MXNET: "1.9.1"
     MATRIX_PYSPARK: "2.4.8"
-    CELL_BUILD_TIMEOUT: "30m"
-    CELL_ACCELERATOR_DOCKERFILE: Dockerfile.test.cpu
+    CELL_BUILD_TIMEOUT: 30m
+    FF_USE_NEW_BASH_EVAL_STRATEGY: "true"
   script: *build-and-test-script
 
 build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.2.3:
@@ -430,6 +446,9 @@ build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.2.3:
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-cpu-gloo-3\.8-2\.11\.0-2\.11\.0-1\.13\.0-1\.9\.1-3\.2\.3|accelerator=cpu|backend=gloo|python=3\.8|tensorflow=2\.11\.0|keras=2\.11\.0|torch=1\.13\.0|mxnet=1\.9\.1|pyspark=3\.2\.3)(\s+|$))*$/)
   timeout: "973 minutes"
+  retry:
+    max: 2
+    exit_codes: 75
   resource_group: build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1-$CI_PIPELINE_IID-6
   variables:
     GRIDCI_JOB: build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.2.3
@@ -441,8 +460,8 @@ build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.2.3:
     MATRIX_TORCH: "1.13.0"
     MATRIX_MXNET: "1.9.1"
     MATRIX_PYSPARK: "3.2.3"
-    CELL_BUILD_TIMEOUT: "30m"
-    CELL_ACCELERATOR_DOCKERFILE: Dockerfile.test.cpu
+    CELL_BUILD_TIMEOUT: 30m
+    FF_USE_NEW_BASH_EVAL_STRATEGY: "true"
   script: *build-and-test-script
 
 .build-and-test-script-2:
@@ -464,7 +483,7 @@ build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.2.3:
     - *gloo-tensorflow-2-0-mnist-elastic-horovodrun
     - *gloo-tensorflow-2-0-mnist-elastic-api
     - |
-      sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST Data Service' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST Data Service' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       horovodrun -np 2 --gloo python examples/tf2/data_service.py
       SCRIPT
     - *elastic-tests-1
@@ -484,6 +503,9 @@ build-and-test-cpu-gloo-3.8-2.10.1-2.10.0-1.12.1-1.8.0.post0-3.3.1:
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-cpu-gloo-3\.8-2\.10\.1-2\.10\.0-1\.12\.1-1\.8\.0\.post0-3\.3\.1|accelerator=cpu|backend=gloo|python=3\.8|tensorflow=2\.10\.1|keras=2\.10\.0|torch=1\.12\.1|mxnet=1\.8\.0\.post0|pyspark=3\.3\.1)(\s+|$))*$/)
   timeout: "822 minutes"
+  retry:
+    max: 2
+    exit_codes: 75
   resource_group: build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1-$CI_PIPELINE_IID-7
   variables:
     GRIDCI_JOB: build-and-test-cpu-gloo-3.8-2.10.1-2.10.0-1.12.1-1.8.0.post0-3.3.1
@@ -495,8 +517,8 @@ build-and-test-cpu-gloo-3.8-2.10.1-2.10.0-1.12.1-1.8.0.post0-3.3.1:
     MATRIX_TORCH: "1.12.1"
     MATRIX_MXNET: "1.8.0.post0"
     MATRIX_PYSPARK: "3.3.1"
-    CELL_BUILD_TIMEOUT: "30m"
-    CELL_ACCELERATOR_DOCKERFILE: Dockerfile.test.cpu
+    CELL_BUILD_TIMEOUT: 30m
+    FF_USE_NEW_BASH_EVAL_STRATEGY: "true"
   script: *build-and-test-script-2
 
 .build-and-test-script-3:
@@ -525,8 +547,7 @@ build-and-test-gpu-gloo-3.8-2.10.1-2.10.0-1.12.1-1.8.0.post0-3.3.1:
     MATRIX_TORCH: "1.12.1"
     MATRIX_MXNET: "1.8.0.post0"
     MATRIX_PYSPARK: "3.3.1"
-    CELL_BUILD_TIMEOUT: "40m"
-    CELL_ACCELERATOR_DOCKERFILE: Dockerfile.test.gpu
+    CELL_BUILD_TIMEOUT: 40m
   script: *build-and-test-script-3
 
 build-and-test-cpu-gloo-3.8-2.9.3-2.9.0-1.11.0-1.7.0.post2-3.3.1:
@@ -537,6 +558,9 @@ build-and-test-cpu-gloo-3.8-2.9.3-2.9.0-1.11.0-1.7.0.post2-3.3.1:
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-cpu-gloo-3\.8-2\.9\.3-2\.9\.0-1\.11\.0-1\.7\.0\.post2-3\.3\.1|accelerator=cpu|backend=gloo|python=3\.8|tensorflow=2\.9\.3|keras=2\.9\.0|torch=1\.11\.0|mxnet=1\.7\.0\.post2|pyspark=3\.3\.1)(\s+|$))*$/)
   timeout: "822 minutes"
+  retry:
+    max: 2
+    exit_codes: 75
   resource_group: build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1-$CI_PIPELINE_IID-9
   variables:
     GRIDCI_JOB: build-and-test-cpu-gloo-3.8-2.9.3-2.9.0-1.11.0-1.7.0.post2-3.3.1
@@ -548,8 +572,8 @@ build-and-test-cpu-gloo-3.8-2.9.3-2.9.0-1.11.0-1.7.0.post2-3.3.1:
     MATRIX_TORCH: "1.11.0"
     MATRIX_MXNET: "1.7.0.post2"
     MATRIX_PYSPARK: "3.3.1"
-    CELL_BUILD_TIMEOUT: "30m"
-    CELL_ACCELERATOR_DOCKERFILE: Dockerfile.test.cpu
+    CELL_BUILD_TIMEOUT: 30m
+    FF_USE_NEW_BASH_EVAL_STRATEGY: "true"
   script: *build-and-test-script-2
 
 build-and-test-gpu-gloo-3.8-2.9.3-2.9.0-1.11.0-1.7.0.post1-3.3.1:
@@ -571,8 +595,7 @@ build-and-test-gpu-gloo-3.8-2.9.3-2.9.0-1.11.0-1.7.0.post1-3.3.1:
     MATRIX_TORCH: "1.11.0"
     MATRIX_MXNET: "1.7.0.post1"
     MATRIX_PYSPARK: "3.3.1"
-    CELL_BUILD_TIMEOUT: "40m"
-    CELL_ACCELERATOR_DOCKERFILE: Dockerfile.test.gpu
+    CELL_BUILD_TIMEOUT: 40m
   script: *build-and-test-script-3
 
 build-and-test-cpu-gloo-3.7-1.15.5-2.2.4-1.8.1-1.5.1.post0-3.3.1:
@@ -583,6 +606,9 @@ build-and-test-cpu-gloo-3.7-1.15.5-2.2.4-1.8.1-1.5.1.post0-3.3.1:
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-cpu-gloo-3\.7-1\.15\.5-2\.2\.4-1\.8\.1-1\.5\.1\.post0-3\.3\.1|accelerator=cpu|backend=gloo|python=3\.7|tensorflow=1\.15\.5|keras=2\.2\.4|torch=1\.8\.1|mxnet=1\.5\.1\.post0|pyspark=3\.3\.1)(\s+|$))*$/)
   timeout: "852 minutes"
+  retry:
+    max: 2
+    exit_codes: 75
   resource_group: build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1-$CI_PIPELINE_IID-1
   variables:
     GRIDCI_JOB: build-and-test-cpu-gloo-3.7-1.15.5-2.2.4-1.8.1-1.5.1.post0-3.3.1
@@ -594,8 +620,8 @@ build-and-test-cpu-gloo-3.7-1.15.5-2.2.4-1.8.1-1.5.1.post0-3.3.1:
     MATRIX_TORCH: "1.8.1"
     MATRIX_MXNET: "1.5.1.post0"
     MATRIX_PYSPARK: "3.3.1"
-    CELL_BUILD_TIMEOUT: "30m"
-    CELL_ACCELERATOR_DOCKERFILE: Dockerfile.test.cpu
+    CELL_BUILD_TIMEOUT: 30m
+    FF_USE_NEW_BASH_EVAL_STRATEGY: "true"
   script:
     - *start
     - *free-disk-space
@@ -608,39 +634,39 @@ build-and-test-cpu-gloo-3.7-1.15.5-2.2.4-1.8.1-1.5.1.post0-3.3.1:
     - *gloo-pytorch-mnist-api
     - *gloo-mxnet-mnist-horovodrun
     - |
-      sh .gridci/step.sh --name 'Gloo TensorFlow MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Gloo TensorFlow MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       horovodrun -np 2 --gloo python examples/tf1/mnist.py
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'Gloo Keras MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Gloo Keras MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       horovodrun -np 2 --gloo python examples/tf1/keras_mnist.py
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'Elastic Tests 2' --phase tests --timeout 15m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Elastic Tests 2' --phase tests --timeout 15m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic -m tf1
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'Elastic Spark TensorFlow Tests 2' --phase tests --timeout 30m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Elastic Spark TensorFlow Tests 2' --phase tests --timeout 30m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic_spark -m tf1
       SCRIPT
     - *spark-pytests
     - *spark-torch-mnist
     - *spark-lightning-mnist
     - |
-      sh .gridci/step.sh --name 'Spark Keras MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Spark Keras MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       python examples/spark/keras_mnist.py
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'Spark Keras Rossmann Run' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Spark Keras Rossmann Run' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       python examples/spark/rossmann_run.py
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'Spark Keras Rossmann Estimator' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Spark Keras Rossmann Estimator' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       python examples/spark/rossmann_estimator.py
       SCRIPT
     - *single-pytorch-mnist
     - |
-      sh .gridci/step.sh --name 'Single Keras MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Single Keras MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       python examples/tf1/keras_mnist.py
       SCRIPT
     - *single-mxnet-mnist
@@ -665,8 +691,7 @@ build-and-test-gpu-gloo-3.7-1.15.5-2.2.4-1.8.1-1.5.1.post0-3.3.1:
     MATRIX_TORCH: "1.8.1"
     MATRIX_MXNET: "1.5.1.post0"
     MATRIX_PYSPARK: "3.3.1"
-    CELL_BUILD_TIMEOUT: "40m"
-    CELL_ACCELERATOR_DOCKERFILE: Dockerfile.test.gpu
+    CELL_BUILD_TIMEOUT: 40m
   script: *build-and-test-script-3
 
 build-and-test-gpu-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
@@ -688,8 +713,7 @@ build-and-test-gpu-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
     MATRIX_TORCH: "1.13.0"
     MATRIX_MXNET: "1.9.1"
     MATRIX_PYSPARK: "3.3.1"
-    CELL_BUILD_TIMEOUT: "40m"
-    CELL_ACCELERATOR_DOCKERFILE: Dockerfile.test.gpu
+    CELL_BUILD_TIMEOUT: 40m
   script: *build-and-test-script-3
 
 build-and-test-mixed-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
@@ -711,8 +735,7 @@ build-and-test-mixed-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
     MATRIX_TORCH: "1.13.0"
     MATRIX_MXNET: "1.9.1"
     MATRIX_PYSPARK: "3.3.1"
-    CELL_BUILD_TIMEOUT: "40m"
-    CELL_ACCELERATOR_DOCKERFILE: Dockerfile.test.gpu
+    CELL_BUILD_TIMEOUT: 40m
   script: *build-and-test-script-3
 
 .build-and-test-heads-needs:
@@ -788,148 +811,152 @@ build-and-test-heads-cpu-openmpi-gloo-3.8-head-none-head-head-3.3.1:
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test-heads|build-and-test-heads-cpu-openmpi-gloo-3\.8-head-none-head-head-3\.3\.1|accelerator=cpu|backend=openmpi-gloo|python=3\.8|tensorflow=head|keras=none|torch=head|mxnet=head|pyspark=3\.3\.1)(\s+|$))*$/)
   timeout: "1216 minutes"
+  retry:
+    max: 2
+    exit_codes: 75
   variables:
     GRIDCI_JOB: build-and-test-heads-cpu-openmpi-gloo-3.8-head-none-head-head-3.3.1
     MATRIX_ACCELERATOR: cpu
-    CELL_BUILD_TIMEOUT: "30m"
-    CELL_ACCELERATOR_DOCKERFILE: Dockerfile.test.cpu
+    CELL_BUILD_TIMEOUT: 30m
+    FF_USE_NEW_BASH_EVAL_STRATEGY: "true"
   script:
-    - &start-2 sh .gridci/job.sh start --keep-going
+    - &start-2 sh .gridci/job.sh start --keep-going --command BUILD=.gridci/build.sh
     - &free-disk-space-2 |
       sh .gridci/step.sh --name 'Free disk space' --timeout 10m <<'SCRIPT'
       ci/free-disk-space.sh
       SCRIPT
     - &build-2 |
       sh .gridci/step.sh --name Build --timeout "${CELL_BUILD_TIMEOUT}" --attempts 3 --delay 10s <<SCRIPT
-      docker build --tag horovod-test --file ${CELL_ACCELERATOR_DOCKERFILE} --build-arg BACKEND=openmpi-gloo --build-arg PYTHON=3.8 --build-arg PYSPARK=3.3.1 --build-arg TENSORFLOW=head --build-arg KERAS=none --build-arg TORCH=head --build-arg MXNET=head .
+      "\$GRIDCI_BUILD" --file "Dockerfile.test.${MATRIX_ACCELERATOR}" --arg BACKEND="openmpi-gloo" --arg PYTHON="3.8" --arg PYSPARK="3.3.1" \\
+        --arg TENSORFLOW="head" --arg KERAS="none" --arg TORCH="head" --arg MXNET="head" -- "."
       SCRIPT
     - sh .gridci/job.sh ready
     - |
-      sh .gridci/step.sh --name 'Gloo Parallel PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Gloo Parallel PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       horovodrun -np 2 --gloo ci/pytest-each-rank.sh "$GRIDCI_ARTIFACTS" test/parallel
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'Gloo Single PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Gloo Single PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/single -m gloo
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'Gloo Cluster PyTests' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Gloo Cluster PyTests' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/test_static_run.py -m gloo
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       horovodrun -np 2 --gloo python examples/tf2/mnist.py
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       python examples/tf2/mnist.py --launcher gloo
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 Keras MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 Keras MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       horovodrun -np 2 --gloo python examples/tf2/keras_mnist.py
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 Keras MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 Keras MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       python examples/tf2/keras_mnist.py --launcher gloo
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'Gloo PyTorch MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Gloo PyTorch MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       horovodrun -np 2 --gloo python examples/torch/mnist.py
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'Gloo PyTorch MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Gloo PyTorch MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       python examples/torch/mnist.py --launcher gloo
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'Gloo MXNet2 MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Gloo MXNet2 MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       horovodrun -np 2 --gloo python examples/mxnet2/mnist.py
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'Gloo MXNet2 MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Gloo MXNet2 MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       python examples/mxnet2/mnist.py --launcher gloo
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST Elastic horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST Elastic horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       horovodrun -np 2 --gloo --min-np 1 python examples/tf2/elastic.py
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST Elastic api' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST Elastic api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       python examples/tf2/elastic.py --launcher gloo
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'MPI Parallel PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'MPI Parallel PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       horovodrun -np 2 --mpi ci/pytest-each-rank.sh "$GRIDCI_ARTIFACTS" test/parallel
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'MPI Single PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'MPI Single PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/single -m mpi
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'MPI Cluster PyTests' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'MPI Cluster PyTests' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/test_static_run.py -m mpi
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'MPI TensorFlow 2.0 MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'MPI TensorFlow 2.0 MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       horovodrun -np 2 --mpi python examples/tf2/mnist.py
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'MPI TensorFlow 2.0 MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'MPI TensorFlow 2.0 MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       python examples/tf2/mnist.py --launcher mpi
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'MPI TensorFlow 2.0 Keras MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'MPI TensorFlow 2.0 Keras MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       horovodrun -np 2 --mpi python examples/tf2/keras_mnist.py
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'MPI TensorFlow 2.0 Keras MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'MPI TensorFlow 2.0 Keras MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       python examples/tf2/keras_mnist.py --launcher mpi
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'MPI PyTorch MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'MPI PyTorch MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       horovodrun -np 2 --mpi python examples/torch/mnist.py
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'MPI PyTorch MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'MPI PyTorch MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       python examples/torch/mnist.py --launcher mpi
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'MPI MXNet2 MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'MPI MXNet2 MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       horovodrun -np 2 --mpi python examples/mxnet2/mnist.py
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'MPI MXNet2 MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'MPI MXNet2 MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       python examples/mxnet2/mnist.py --launcher mpi
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'Run PyTests test_interactiverun' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Run PyTests test_interactiverun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/test_interactiverun.py
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'Elastic Tests 1' --phase tests --timeout 15m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Elastic Tests 1' --phase tests --timeout 15m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic -m "not tf1"
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'Spark PyTests' --phase tests --timeout 30m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Spark PyTests' --phase tests --timeout 30m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/spark
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'Spark Torch MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Spark Torch MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       python examples/spark/torch_mnist.py
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'Spark Lightning MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Spark Lightning MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       python examples/spark/lightning_mnist.py
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'Spark TensorFlow 2.0 MNIST Data Service' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Spark TensorFlow 2.0 MNIST Data Service' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       python examples/spark/data_service.py
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'Single PyTorch MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Single PyTorch MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       python examples/torch/mnist.py
       SCRIPT
     - |
-      sh .gridci/step.sh --name 'Single MXNet2 MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s <<'SCRIPT'
+      sh .gridci/step.sh --name 'Single MXNet2 MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build <<'SCRIPT'
       python examples/mxnet2/mnist.py
       SCRIPT
     - &finish-2 sh .gridci/job.sh finish
@@ -945,8 +972,7 @@ build-and-test-heads-gpu-openmpi-gloo-3.8-head-none-head-head-3.3.1:
   variables:
     GRIDCI_JOB: build-and-test-heads-gpu-openmpi-gloo-3.8-head-none-head-head-3.3.1
     MATRIX_ACCELERATOR: gpu
-    CELL_BUILD_TIMEOUT: "40m"
-    CELL_ACCELERATOR_DOCKERFILE: Dockerfile.test.gpu
+    CELL_BUILD_TIMEOUT: 40m
   script:
     - *start-2
     - *free-disk-space-2
@@ -965,14 +991,15 @@ build-and-test-heads-gpu-openmpi-gloo-3.8-head-none-head-head-3.3.1:
     GIT_SUBMODULE_STRATEGY: recursive
   needs: *build-and-test-heads-needs
   script:
-    - sh .gridci/job.sh start --keep-going
+    - sh .gridci/job.sh start --keep-going --command BUILD=.gridci/build.sh
     - |
       sh .gridci/step.sh --name 'Free disk space' --timeout 10m <<'SCRIPT'
       ci/free-disk-space.sh
       SCRIPT
     - |
       sh .gridci/step.sh --name Build --timeout "${CELL_BUILD_TIMEOUT}" --attempts 3 --delay 10s <<SCRIPT
-      docker build --tag horovod-test --file ${CELL_ACCELERATOR_DOCKERFILE} --build-arg BACKEND=openmpi-gloo --build-arg PYTHON=3.7 --build-arg PYSPARK=min --build-arg TENSORFLOW=min --build-arg KERAS=min --build-arg TORCH=min --build-arg MXNET=min .
+      "\$GRIDCI_BUILD" --file "Dockerfile.test.${MATRIX_ACCELERATOR}" --arg BACKEND="openmpi-gloo" --arg PYTHON="3.7" --arg PYSPARK="min" \\
+        --arg TENSORFLOW="min" --arg KERAS="min" --arg TORCH="min" --arg MXNET="min" -- "."
       SCRIPT
     - sh .gridci/job.sh finish
   artifacts:
@@ -993,8 +1020,7 @@ build-mins-cpu-openmpi-gloo-3.7-min-min-min-min-min:
   variables:
     GRIDCI_JOB: build-mins-cpu-openmpi-gloo-3.7-min-min-min-min-min
     MATRIX_ACCELERATOR: cpu
-    CELL_BUILD_TIMEOUT: "30m"
-    CELL_ACCELERATOR_DOCKERFILE: Dockerfile.test.cpu
+    CELL_BUILD_TIMEOUT: 30m
 
 build-mins-gpu-openmpi-gloo-3.7-min-min-min-min-min:
   extends: .build-mins
@@ -1007,8 +1033,7 @@ build-mins-gpu-openmpi-gloo-3.7-min-min-min-min-min:
   variables:
     GRIDCI_JOB: build-mins-gpu-openmpi-gloo-3.7-min-min-min-min-min
     MATRIX_ACCELERATOR: gpu
-    CELL_BUILD_TIMEOUT: "40m"
-    CELL_ACCELERATOR_DOCKERFILE: Dockerfile.test.gpu
+    CELL_BUILD_TIMEOUT: 40m
 
 .build-and-test-macos:
   variables:

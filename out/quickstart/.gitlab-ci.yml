@@ -87,6 +87,10 @@ ci/test-py310-torch2.5-cpu:
 .test-script-2:
   script: &test-script-2
     - *start
+    - |
+      sh .gridci/step.sh --name 'Check the devices (runner)' --timeout 5m --infrastructure <<'SCRIPT'
+      sh .gridci/devices.sh
+      SCRIPT
     - *install
     - *ready
     - *unit
@@ -104,12 +108,18 @@ ci/test-py312-torch2.5-t4:
     entrypoint: [""]
   tags: [gpu]
   timeout: "76 minutes"
+  retry:
+    max: 2
+    exit_codes: 75
   variables:
     GRIDCI_JOB: test-py312-torch2.5-t4
     MATRIX_IMAGE: py312
     MATRIX_FRAMEWORK: torch2.5
     MATRIX_ACCELERATOR: t4
+    GRIDCI_ACCELERATOR: cuda
+    GRIDCI_DEVICES: "1"
     CELL_FRAMEWORK_PIP: torch==2.5.1
+    FF_USE_NEW_BASH_EVAL_STRATEGY: "true"
   script: *test-script-2
 
 .nightly-rules:
@@ -139,12 +149,18 @@ nightly/test-py310-torch2.5-t4:
     entrypoint: [""]
   tags: [gpu]
   timeout: "76 minutes"
+  retry:
+    max: 2
+    exit_codes: 75
   variables:
     GRIDCI_JOB: test-py310-torch2.5-t4
     MATRIX_IMAGE: py310
     MATRIX_FRAMEWORK: torch2.5
     MATRIX_ACCELERATOR: t4
+    GRIDCI_ACCELERATOR: cuda
+    GRIDCI_DEVICES: "1"
     CELL_FRAMEWORK_PIP: torch==2.5.1
+    FF_USE_NEW_BASH_EVAL_STRATEGY: "true"
   script: *test-script-2
 
 nightly/test-py312-torch2.5-cpu:
@@ -170,12 +186,18 @@ nightly/test-py312-torch2.5-t4:
     entrypoint: [""]
   tags: [gpu]
   timeout: "76 minutes"
+  retry:
+    max: 2
+    exit_codes: 75
   variables:
     GRIDCI_JOB: test-py312-torch2.5-t4
     MATRIX_IMAGE: py312
     MATRIX_FRAMEWORK: torch2.5
     MATRIX_ACCELERATOR: t4
+    GRIDCI_ACCELERATOR: cuda
+    GRIDCI_DEVICES: "1"
     CELL_FRAMEWORK_PIP: torch==2.5.1
+    FF_USE_NEW_BASH_EVAL_STRATEGY: "true"
   script: *test-script-2
 
 nightly/test-py312-jax0.4-cpu:
@@ -201,10 +223,16 @@ nightly/test-py312-jax0.4-t4:
     entrypoint: [""]
   tags: [gpu]
   timeout: "76 minutes"
+  retry:
+    max: 2
+    exit_codes: 75
   variables:
     GRIDCI_JOB: test-py312-jax0.4-t4
     MATRIX_IMAGE: py312
     MATRIX_FRAMEWORK: jax0.4
     MATRIX_ACCELERATOR: t4
+    GRIDCI_ACCELERATOR: cuda
+    GRIDCI_DEVICES: "1"
     CELL_FRAMEWORK_PIP: jax==0.4.38
+    FF_USE_NEW_BASH_EVAL_STRATEGY: "true"
   script: *test-script-2

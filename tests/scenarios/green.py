@@ -239,6 +239,32 @@ GREEN = [
         },
     ),
     Scenario(
+        "slots",
+        """
+        slots:
+          runner: two-gpus
+          env: {CUDA_VISIBLE_DEVICES: "4,6"}
+          tests:
+            - name: Share
+              slots: 3
+              timeout: 1m
+              run: |
+                export GRIDCI_LOCK_DIR="$PWD/locks"
+                "$GRIDCI_SLOT" sh -c 'note "$CUDA_VISIBLE_DEVICES"; touch first; until test -e second; do sleep 0.1; done' &
+                until test -e first; do sleep 0.1; done
+                "$GRIDCI_SLOT" sh -c 'note "$CUDA_VISIBLE_DEVICES" "$GRIDCI_SLOT_MEMORY"; touch second'
+                wait $!
+        """,
+        ["4", "6", "0.250000"],
+        runners="""
+        two-gpus:
+          accelerator: {kind: cuda, count: 2, check: false}
+          github: {runs-on: ubuntu-latest}
+          gitlab: {tags: [gpu]}
+          circleci: {machine: {image: "ubuntu-2404:current"}}
+        """,
+    ),
+    Scenario(
         "git-clean",
         """
         git-clean:

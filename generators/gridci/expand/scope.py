@@ -64,9 +64,10 @@ class Scope:
     def _key(self, axes: tuple[str, ...]) -> tuple[object, ...]:
         return tuple([self.cell.get(axis) or axis in self.dropped for axis in axes])
 
-    def _guarded(self, text: Scalar, read: Callable[[], T]) -> T | None:
+    def _guarded(self, text: Scalar | None, read: Callable[[], T]) -> T | None:
         try:
-            self._read.update(self._templates.axes_in(text))
+            if text and "{{" in text:
+                self._read.update(self._templates.axes_in(text))
             return read()
         except LimitError:
             raise
@@ -107,9 +108,7 @@ class Scope:
     def matches(self, written: matrices.Selector) -> bool:
         selector = self.context.selectors.compile(written)
         self._read.update(selector.axes)
-        with self.problems.collecting():
-            return self.context.usage.judge(selector, self.cell)
-        return False
+        return bool(self._guarded(None, lambda: self.context.usage.judge(selector, self.cell)))
 
     def blocks(self, model: PlatformBlocks) -> Blocks:
         written = ((target, getattr(model, target)) for target in TARGETS)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from gridci.common.diagnostics import Location, Problems, Source, error, suggest
 from gridci.expand import patterns
@@ -55,7 +56,7 @@ class Selector:
     alternatives: tuple[Allowed | Predicate, ...]
     at: Location
 
-    @property
+    @cached_property
     def axes(self) -> frozenset[str]:
         return frozenset(axis for each in self.alternatives for axis in each.axes)
 

@@ -20,23 +20,19 @@ def build_steps(job: jobs.Job, runner: Runner, document: Document, scope: Scope)
     steps: list[Step] = []
     for phase in PHASES:
         for position, written in enumerate(getattr(job, phase)):
-            build = functools.partial(_step_if_selected, written, phase, position, document, scope)
-            if step := scope.once(written, build):
-                steps.append(step)
+            selected = written.when is None or scope.matches(written.when)
+            if scope.context.usage.step(written, selected):
+                _check_keys(written, scope.problems)
+            if selected:
+                steps.append(
+                    scope.once(written, functools.partial(_step, written, phase, position, document, scope))
+                )
     _check_names(steps, scope.problems)
     _check_slots(steps, runner, scope.problems)
     return tuple(steps)
 
 
-def _step_if_selected(
-    written: jobs.Step, phase: Phase, position: int, document: Document, scope: Scope
-) -> Step | None:
-    selected = written.when is None or scope.matches(written.when)
-    scope.context.usage.step(written, selected)
-    _check_keys(written, scope.problems)
-    if not selected:
-        return None
-    blocks = scope.blocks(written)
+def _step(written: jobs.Step, phase: Phase, position: int, document: Document, scope: Scope) -> Step:
     step = Step(
         name=scope.line(written.name) or str(written.name or ""),
         phase=phase,
@@ -53,7 +49,7 @@ def _step_if_selected(
         runner=find_runner(written.runner, document, scope) if written.runner else None,
         image=scope.line(written.image),
         targets=written.targets,
-        blocks=blocks,
+        blocks=scope.blocks(written),
         position=position,
         at=written.at,
         place=written.place,

@@ -16,8 +16,8 @@ class Usage:
     def __init__(self) -> None:
         self._selectors: dict[Location, Selector] = {}
         self._matched: set[Location] = set()
-        self._steps: dict[Location, Step] = {}
-        self._steps_run: set[Location] = set()
+        self._steps: dict[int, Step] = {}
+        self._steps_run: set[int] = set()
         self._values: set[tuple[str, str]] = set()
 
     def judge(self, selector: Selector, cell: Cell) -> bool:
@@ -27,11 +27,13 @@ class Usage:
         self._matched.update(matched)
         return bool(matched)
 
-    def step(self, step: Step, runs: bool) -> None:
-        at = step.place("name")
-        self._steps.setdefault(at, step)
+    def step(self, step: Step, runs: bool) -> bool:
+        """Says whether this step is new to it."""
+        is_new = id(step) not in self._steps
+        self._steps[id(step)] = step
         if runs:
-            self._steps_run.add(at)
+            self._steps_run.add(id(step))
+        return is_new
 
     def cells(self, cells: Iterable[Cell]) -> None:
         for cell in cells:
@@ -49,8 +51,10 @@ class Usage:
                 )
                 problems.warn(f"the job `{name}` never runs", definition.name.at, hint)
                 explained.update([when.at] if when else [])
-        for at, step in self._steps.items():
-            if at not in self._steps_run and step.when:
+        # Jobs that extend one another each have their own copy of a step.
+        running = {self._steps[each].place("name") for each in self._steps_run}
+        for step in self._steps.values():
+            if step.when and step.place("name") not in running:
                 what = f"the step `{step.name}`" if step.name else "this step"
                 problems.warn(
                     f"{what} never runs", step.when.at, "its `when` matches none of the job's cells"

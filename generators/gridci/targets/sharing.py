@@ -90,11 +90,13 @@ def whole(label: str, value: object) -> Open:
 
 def opened(value: Any, allowed: Callable[[Text], bool]) -> Any:
     """Marks the templated strings anywhere in `value`."""
-    if isinstance(value, Text):
-        return (
-            Open(value.pieces) if any(isinstance(p, Hole) for p in value.pieces) and allowed(value) else value
-        )
-    return map_leaves(value, lambda leaf: opened(leaf, allowed)) if isinstance(value, dict | list) else value
+
+    def mark(leaf: object) -> object:
+        if isinstance(leaf, Text) and Hole in map(type, leaf.pieces) and allowed(leaf):
+            return Open(leaf.pieces)
+        return leaf
+
+    return map_leaves(value, mark)
 
 
 def map_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
@@ -130,7 +132,10 @@ def _fold(described: Sequence[tuple[R, dict[str, Any], list[Item]]]) -> Family[R
         words = re.sub(r"[^a-z0-9]+", "-", first.label.lower())[:60].strip("-")
         slug = names.numbered(words if words[:1].isalpha() else f"step-{words}".rstrip("-"), slugs)
         slugs.add(slug)
-        data = _generalise({index: item.data for index, item in members.items()}, family)
+        alike = len(set(members.values())) == 1  # most steps, and much quicker to fold
+        data = _generalise(
+            {0: first.data} if alike else {i: item.data for i, item in members.items()}, family
+        )
         family.items.append(SharedItem(order, slug, frozenset(members), data))
     return family
 

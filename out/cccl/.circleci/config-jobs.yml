@@ -715,11 +715,19 @@ jobs:
       MATRIX_STD: "20"
       MATRIX_CPU: amd64
       MATRIX_GPU: t4
+      GRIDCI_ACCELERATOR: cuda
+      GRIDCI_DEVICES: "1"
     steps:
       - checkout
       - run:
           name: Start
           command: sh .gridci/job.sh start --timeout 1h10m
+      - run:
+          name: Check the devices
+          command: |
+            sh .gridci/step.sh --name 'Check the devices (runner)' --timeout 5m --infrastructure \<<'SCRIPT'
+            sh .gridci/devices.sh
+            SCRIPT
       - attach_workspace:
           at: .gridci/_job
       - run:
@@ -761,11 +769,19 @@ jobs:
       MATRIX_STD: "20"
       MATRIX_CPU: amd64
       MATRIX_GPU: h100
+      GRIDCI_ACCELERATOR: cuda
+      GRIDCI_DEVICES: "1"
     steps:
       - checkout
       - run:
           name: Start
           command: sh .gridci/job.sh start --timeout 1h10m
+      - run:
+          name: Check the devices
+          command: |
+            sh .gridci/step.sh --name 'Check the devices (runner)' --timeout 5m --infrastructure \<<'SCRIPT'
+            sh .gridci/devices.sh
+            SCRIPT
       - attach_workspace:
           at: .gridci/_job
       - run:
@@ -807,11 +823,19 @@ jobs:
       MATRIX_STD: "20"
       MATRIX_CPU: amd64
       MATRIX_GPU: h100_2gpu
+      GRIDCI_ACCELERATOR: cuda
+      GRIDCI_DEVICES: "1"
     steps:
       - checkout
       - run:
           name: Start
           command: sh .gridci/job.sh start --timeout 1h10m
+      - run:
+          name: Check the devices
+          command: |
+            sh .gridci/step.sh --name 'Check the devices (runner)' --timeout 5m --infrastructure \<<'SCRIPT'
+            sh .gridci/devices.sh
+            SCRIPT
       - attach_workspace:
           at: .gridci/_job
       - run:
@@ -858,11 +882,19 @@ jobs:
       MATRIX_STD: "<< parameters.std >>"
       MATRIX_CPU: amd64
       MATRIX_GPU: rtx4090
+      GRIDCI_ACCELERATOR: cuda
+      GRIDCI_DEVICES: "1"
     steps:
       - checkout
       - run:
           name: Start
           command: sh .gridci/job.sh start --timeout 1h10m
+      - run:
+          name: Check the devices
+          command: |
+            sh .gridci/step.sh --name 'Check the devices (runner)' --timeout 5m --infrastructure \<<'SCRIPT'
+            sh .gridci/devices.sh
+            SCRIPT
       - attach_workspace:
           at: .gridci/_job
       - run:
@@ -904,11 +936,19 @@ jobs:
       MATRIX_STD: "20"
       MATRIX_CPU: amd64
       MATRIX_GPU: h100
+      GRIDCI_ACCELERATOR: cuda
+      GRIDCI_DEVICES: "1"
     steps:
       - checkout
       - run:
           name: Start
           command: sh .gridci/job.sh start --timeout 1h10m
+      - run:
+          name: Check the devices
+          command: |
+            sh .gridci/step.sh --name 'Check the devices (runner)' --timeout 5m --infrastructure \<<'SCRIPT'
+            sh .gridci/devices.sh
+            SCRIPT
       - attach_workspace:
           at: .gridci/_job
       - run:
@@ -954,11 +994,19 @@ jobs:
       MATRIX_STD: "20"
       MATRIX_CPU: amd64
       MATRIX_GPU: rtxa6000
+      GRIDCI_ACCELERATOR: cuda
+      GRIDCI_DEVICES: "1"
     steps:
       - checkout
       - run:
           name: Start
           command: sh .gridci/job.sh start --timeout 1h10m
+      - run:
+          name: Check the devices
+          command: |
+            sh .gridci/step.sh --name 'Check the devices (runner)' --timeout 5m --infrastructure \<<'SCRIPT'
+            sh .gridci/devices.sh
+            SCRIPT
       - attach_workspace:
           at: .gridci/_job
       - run:
@@ -1000,11 +1048,19 @@ jobs:
       MATRIX_STD: "20"
       MATRIX_CPU: amd64
       MATRIX_GPU: h100
+      GRIDCI_ACCELERATOR: cuda
+      GRIDCI_DEVICES: "1"
     steps:
       - checkout
       - run:
           name: Start
           command: sh .gridci/job.sh start --timeout 1h10m
+      - run:
+          name: Check the devices
+          command: |
+            sh .gridci/step.sh --name 'Check the devices (runner)' --timeout 5m --infrastructure \<<'SCRIPT'
+            sh .gridci/devices.sh
+            SCRIPT
       - attach_workspace:
           at: .gridci/_job
       - run:
@@ -1050,11 +1106,19 @@ jobs:
       MATRIX_STD: "20"
       MATRIX_CPU: amd64
       MATRIX_GPU: rtxa6000
+      GRIDCI_ACCELERATOR: cuda
+      GRIDCI_DEVICES: "1"
     steps:
       - checkout
       - run:
           name: Start
           command: sh .gridci/job.sh start --timeout 1h10m
+      - run:
+          name: Check the devices
+          command: |
+            sh .gridci/step.sh --name 'Check the devices (runner)' --timeout 5m --infrastructure \<<'SCRIPT'
+            sh .gridci/devices.sh
+            SCRIPT
       - attach_workspace:
           at: .gridci/_job
       - run:
@@ -1096,11 +1160,19 @@ jobs:
       MATRIX_STD: "20"
       MATRIX_CPU: amd64
       MATRIX_GPU: h100
+      GRIDCI_ACCELERATOR: cuda
+      GRIDCI_DEVICES: "1"
     steps:
       - checkout
       - run:
           name: Start
           command: sh .gridci/job.sh start --timeout 1h10m
+      - run:
+          name: Check the devices
+          command: |
+            sh .gridci/step.sh --name 'Check the devices (runner)' --timeout 5m --infrastructure \<<'SCRIPT'
+            sh .gridci/devices.sh
+            SCRIPT
       - attach_workspace:
           at: .gridci/_job
       - run:
@@ -1142,11 +1214,19 @@ jobs:
       MATRIX_STD: "20"
       MATRIX_CPU: amd64
       MATRIX_GPU: rtxpro6000
+      GRIDCI_ACCELERATOR: cuda
+      GRIDCI_DEVICES: "1"
     steps:
       - checkout
       - run:
           name: Start
           command: sh .gridci/job.sh start --timeout 1h10m
+      - run:
+          name: Check the devices
+          command: |
+            sh .gridci/step.sh --name 'Check the devices (runner)' --timeout 5m --infrastructure \<<'SCRIPT'
+            sh .gridci/devices.sh
+            SCRIPT
       - attach_workspace:
           at: .gridci/_job
       - run:
@@ -1188,11 +1268,19 @@ jobs:
       MATRIX_STD: "20"
       MATRIX_CPU: amd64
       MATRIX_GPU: rtxa6000
+      GRIDCI_ACCELERATOR: cuda
+      GRIDCI_DEVICES: "1"
     steps:
       - checkout
       - run:
           name: Start
           command: sh .gridci/job.sh start --timeout 1h10m
+      - run:
+          name: Check the devices
+          command: |
+            sh .gridci/step.sh --name 'Check the devices (runner)' --timeout 5m --infrastructure \<<'SCRIPT'
+            sh .gridci/devices.sh
+            SCRIPT
       - attach_workspace:
           at: .gridci/_job
       - run:
@@ -1234,11 +1322,19 @@ jobs:
       MATRIX_STD: "20"
       MATRIX_CPU: amd64
       MATRIX_GPU: rtxa6000
+      GRIDCI_ACCELERATOR: cuda
+      GRIDCI_DEVICES: "1"
     steps:
       - checkout
       - run:
           name: Start
           command: sh .gridci/job.sh start --timeout 1h10m
+      - run:
+          name: Check the devices
+          command: |
+            sh .gridci/step.sh --name 'Check the devices (runner)' --timeout 5m --infrastructure \<<'SCRIPT'
+            sh .gridci/devices.sh
+            SCRIPT
       - attach_workspace:
           at: .gridci/_job
       - run:
@@ -1379,11 +1475,19 @@ jobs:
       MATRIX_STD: "<< parameters.std >>"
       MATRIX_CPU: amd64
       MATRIX_GPU: rtx2080
+      GRIDCI_ACCELERATOR: cuda
+      GRIDCI_DEVICES: "1"
     steps:
       - checkout
       - run:
           name: Start
           command: sh .gridci/job.sh start --timeout 1h10m
+      - run:
+          name: Check the devices
+          command: |
+            sh .gridci/step.sh --name 'Check the devices (runner)' --timeout 5m --infrastructure \<<'SCRIPT'
+            sh .gridci/devices.sh
+            SCRIPT
       - run:
           name: Ready for tests
           command: sh .gridci/job.sh ready

@@ -69,7 +69,6 @@ jobs:
       pyspark: {type: string}
       job_timeout: {type: string}
       build_timeout: {type: string}
-      accelerator_dockerfile: {type: string}
       run-ready-for-tests: {type: boolean, default: false}
       run-gloo-parallel-pytests: {type: boolean, default: false}
       run-gloo-single-pytests: {type: boolean, default: false}
@@ -134,7 +133,7 @@ jobs:
           name: Start
           environment:
             GRIDCI_START_TIMEOUT: "<< parameters.job_timeout >>"
-          command: sh .gridci/job.sh start
+          command: sh .gridci/job.sh start --command BUILD=.gridci/build.sh
       - run:
           name: Free disk space
           command: |
@@ -147,7 +146,8 @@ jobs:
             GRIDCI_STEP_TIMEOUT: "<< parameters.build_timeout >>"
           command: |
             sh .gridci/step.sh --name Build --attempts 3 --delay 10s \<<'SCRIPT'
-            docker build --tag horovod-test --file << parameters.accelerator_dockerfile >> --build-arg BACKEND=<< parameters.backend >> --build-arg PYTHON=<< parameters.python >> --build-arg PYSPARK=<< parameters.pyspark >> --build-arg TENSORFLOW=<< parameters.tensorflow >> --build-arg KERAS=<< parameters.keras >> --build-arg TORCH=<< parameters.torch >> --build-arg MXNET=<< parameters.mxnet >> .
+            "$GRIDCI_BUILD" --file "Dockerfile.test.<< parameters.accelerator >>" --arg BACKEND="<< parameters.backend >>" --arg PYTHON="<< parameters.python >>" --arg PYSPARK="<< parameters.pyspark >>" \
+              --arg TENSORFLOW="<< parameters.tensorflow >>" --arg KERAS="<< parameters.keras >>" --arg TORCH="<< parameters.torch >>" --arg MXNET="<< parameters.mxnet >>" -- "."
             SCRIPT
       - when:
           condition: "<< parameters.run-ready-for-tests >>"
@@ -162,7 +162,7 @@ jobs:
                 name: Gloo Parallel PyTests
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Gloo Parallel PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Gloo Parallel PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   horovodrun -np 2 --gloo ci/pytest-each-rank.sh "$GRIDCI_ARTIFACTS" test/parallel
                   SCRIPT
       - when:
@@ -172,7 +172,7 @@ jobs:
                 name: Gloo Single PyTests
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Gloo Single PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Gloo Single PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/single -m gloo
                   SCRIPT
       - when:
@@ -182,7 +182,7 @@ jobs:
                 name: Gloo Cluster PyTests
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Gloo Cluster PyTests' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Gloo Cluster PyTests' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/test_static_run.py -m gloo
                   SCRIPT
       - when:
@@ -192,7 +192,7 @@ jobs:
                 name: Gloo TensorFlow 2.0 MNIST horovodrun
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   horovodrun -np 2 --gloo python examples/tf2/mnist.py
                   SCRIPT
       - when:
@@ -202,7 +202,7 @@ jobs:
                 name: Gloo TensorFlow 2.0 MNIST api
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   python examples/tf2/mnist.py --launcher gloo
                   SCRIPT
       - when:
@@ -212,7 +212,7 @@ jobs:
                 name: Gloo TensorFlow 2.0 Keras MNIST horovodrun
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 Keras MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 Keras MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   horovodrun -np 2 --gloo python examples/tf2/keras_mnist.py
                   SCRIPT
       - when:
@@ -222,7 +222,7 @@ jobs:
                 name: Gloo TensorFlow 2.0 Keras MNIST api
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 Keras MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 Keras MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   python examples/tf2/keras_mnist.py --launcher gloo
                   SCRIPT
       - when:
@@ -232,7 +232,7 @@ jobs:
                 name: Gloo PyTorch MNIST horovodrun
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Gloo PyTorch MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Gloo PyTorch MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   horovodrun -np 2 --gloo python examples/torch/mnist.py
                   SCRIPT
       - when:
@@ -242,7 +242,7 @@ jobs:
                 name: Gloo PyTorch MNIST api
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Gloo PyTorch MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Gloo PyTorch MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   python examples/torch/mnist.py --launcher gloo
                   SCRIPT
       - when:
@@ -252,7 +252,7 @@ jobs:
                 name: Gloo MXNet MNIST horovodrun
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Gloo MXNet MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Gloo MXNet MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   horovodrun -np 2 --gloo python examples/mxnet/mnist.py
                   SCRIPT
       - when:
@@ -262,7 +262,7 @@ jobs:
                 name: Gloo TensorFlow 2.0 MNIST Elastic horovodrun
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST Elastic horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST Elastic horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   horovodrun -np 2 --gloo --min-np 1 python examples/tf2/elastic.py
                   SCRIPT
       - when:
@@ -272,7 +272,7 @@ jobs:
                 name: Gloo TensorFlow 2.0 MNIST Elastic api
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST Elastic api' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST Elastic api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   python examples/tf2/elastic.py --launcher gloo
                   SCRIPT
       - when:
@@ -282,7 +282,7 @@ jobs:
                 name: Gloo TensorFlow MNIST
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Gloo TensorFlow MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Gloo TensorFlow MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   horovodrun -np 2 --gloo python examples/tf1/mnist.py
                   SCRIPT
       - when:
@@ -292,7 +292,7 @@ jobs:
                 name: Gloo Keras MNIST
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Gloo Keras MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Gloo Keras MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   horovodrun -np 2 --gloo python examples/tf1/keras_mnist.py
                   SCRIPT
       - when:
@@ -302,7 +302,7 @@ jobs:
                 name: Gloo TensorFlow 2.0 MNIST Data Service
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST Data Service' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST Data Service' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   horovodrun -np 2 --gloo python examples/tf2/data_service.py
                   SCRIPT
       - when:
@@ -312,7 +312,7 @@ jobs:
                 name: MPI Parallel PyTests
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'MPI Parallel PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'MPI Parallel PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   horovodrun -np 2 --mpi ci/pytest-each-rank.sh "$GRIDCI_ARTIFACTS" test/parallel
                   SCRIPT
       - when:
@@ -322,7 +322,7 @@ jobs:
                 name: MPI Single PyTests
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'MPI Single PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'MPI Single PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/single -m mpi
                   SCRIPT
       - when:
@@ -332,7 +332,7 @@ jobs:
                 name: MPI Cluster PyTests
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'MPI Cluster PyTests' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'MPI Cluster PyTests' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/test_static_run.py -m mpi
                   SCRIPT
       - when:
@@ -342,7 +342,7 @@ jobs:
                 name: MPI TensorFlow 2.0 MNIST horovodrun
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'MPI TensorFlow 2.0 MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'MPI TensorFlow 2.0 MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   horovodrun -np 2 --mpi python examples/tf2/mnist.py
                   SCRIPT
       - when:
@@ -352,7 +352,7 @@ jobs:
                 name: MPI TensorFlow 2.0 MNIST api
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'MPI TensorFlow 2.0 MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'MPI TensorFlow 2.0 MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   python examples/tf2/mnist.py --launcher mpi
                   SCRIPT
       - when:
@@ -362,7 +362,7 @@ jobs:
                 name: MPI TensorFlow 2.0 Keras MNIST horovodrun
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'MPI TensorFlow 2.0 Keras MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'MPI TensorFlow 2.0 Keras MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   horovodrun -np 2 --mpi python examples/tf2/keras_mnist.py
                   SCRIPT
       - when:
@@ -372,7 +372,7 @@ jobs:
                 name: MPI TensorFlow 2.0 Keras MNIST api
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'MPI TensorFlow 2.0 Keras MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'MPI TensorFlow 2.0 Keras MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   python examples/tf2/keras_mnist.py --launcher mpi
                   SCRIPT
       - when:
@@ -382,7 +382,7 @@ jobs:
                 name: MPI PyTorch MNIST horovodrun
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'MPI PyTorch MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'MPI PyTorch MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   horovodrun -np 2 --mpi python examples/torch/mnist.py
                   SCRIPT
       - when:
@@ -392,7 +392,7 @@ jobs:
                 name: MPI PyTorch MNIST api
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'MPI PyTorch MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'MPI PyTorch MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   python examples/torch/mnist.py --launcher mpi
                   SCRIPT
       - when:
@@ -402,7 +402,7 @@ jobs:
                 name: MPI MXNet MNIST horovodrun
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'MPI MXNet MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'MPI MXNet MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   horovodrun -np 2 --mpi python examples/mxnet/mnist.py
                   SCRIPT
       - when:
@@ -412,7 +412,7 @@ jobs:
                 name: Run PyTests test_interactiverun
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Run PyTests test_interactiverun' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Run PyTests test_interactiverun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/test_interactiverun.py
                   SCRIPT
       - when:
@@ -422,7 +422,7 @@ jobs:
                 name: Elastic Tests 1
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Elastic Tests 1' --phase tests --timeout 15m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Elastic Tests 1' --phase tests --timeout 15m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic -m "not tf1"
                   SCRIPT
       - when:
@@ -432,7 +432,7 @@ jobs:
                 name: Elastic Tests 2
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Elastic Tests 2' --phase tests --timeout 15m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Elastic Tests 2' --phase tests --timeout 15m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic -m tf1
                   SCRIPT
       - when:
@@ -442,7 +442,7 @@ jobs:
                 name: Elastic Spark TensorFlow Tests 1
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Elastic Spark TensorFlow Tests 1' --phase tests --timeout 30m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Elastic Spark TensorFlow Tests 1' --phase tests --timeout 30m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic_spark -m tf2
                   SCRIPT
       - when:
@@ -452,7 +452,7 @@ jobs:
                 name: Elastic Spark TensorFlow Tests 2
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Elastic Spark TensorFlow Tests 2' --phase tests --timeout 30m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Elastic Spark TensorFlow Tests 2' --phase tests --timeout 30m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic_spark -m tf1
                   SCRIPT
       - when:
@@ -462,7 +462,7 @@ jobs:
                 name: Elastic Spark Torch Tests
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Elastic Spark Torch Tests' --phase tests --timeout 30m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Elastic Spark Torch Tests' --phase tests --timeout 30m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic_spark -m torch
                   SCRIPT
       - when:
@@ -472,7 +472,7 @@ jobs:
                 name: Spark PyTests
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Spark PyTests' --phase tests --timeout 30m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Spark PyTests' --phase tests --timeout 30m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/spark
                   SCRIPT
       - when:
@@ -482,7 +482,7 @@ jobs:
                 name: Spark Torch MNIST
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Spark Torch MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Spark Torch MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   python examples/spark/torch_mnist.py
                   SCRIPT
       - when:
@@ -492,7 +492,7 @@ jobs:
                 name: Spark Lightning MNIST
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Spark Lightning MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Spark Lightning MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   python examples/spark/lightning_mnist.py
                   SCRIPT
       - when:
@@ -502,7 +502,7 @@ jobs:
                 name: Spark TensorFlow 2.0 MNIST Data Service
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Spark TensorFlow 2.0 MNIST Data Service' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Spark TensorFlow 2.0 MNIST Data Service' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   python examples/spark/data_service.py
                   SCRIPT
       - when:
@@ -512,7 +512,7 @@ jobs:
                 name: Spark Keras MNIST
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Spark Keras MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Spark Keras MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   python examples/spark/keras_mnist.py
                   SCRIPT
       - when:
@@ -522,7 +522,7 @@ jobs:
                 name: Spark Keras Rossmann Run
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Spark Keras Rossmann Run' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Spark Keras Rossmann Run' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   python examples/spark/rossmann_run.py
                   SCRIPT
       - when:
@@ -532,7 +532,7 @@ jobs:
                 name: Spark Keras Rossmann Estimator
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Spark Keras Rossmann Estimator' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Spark Keras Rossmann Estimator' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   python examples/spark/rossmann_estimator.py
                   SCRIPT
       - when:
@@ -542,7 +542,7 @@ jobs:
                 name: Single PyTorch MNIST
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Single PyTorch MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Single PyTorch MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   python examples/torch/mnist.py
                   SCRIPT
       - when:
@@ -552,7 +552,7 @@ jobs:
                 name: Single Keras MNIST
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Single Keras MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Single Keras MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   python examples/tf1/keras_mnist.py
                   SCRIPT
       - when:
@@ -562,7 +562,7 @@ jobs:
                 name: Single MXNet MNIST
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Single MXNet MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Single MXNet MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   python examples/mxnet/mnist.py
                   SCRIPT
       - run:
@@ -581,7 +581,6 @@ jobs:
       accelerator: {type: string}
       job_timeout: {type: string}
       build_timeout: {type: string}
-      accelerator_dockerfile: {type: string}
       run-ready-for-tests: {type: boolean, default: false}
       run-gloo-parallel-pytests: {type: boolean, default: false}
       run-gloo-single-pytests: {type: boolean, default: false}
@@ -637,7 +636,7 @@ jobs:
           name: Start
           environment:
             GRIDCI_START_TIMEOUT: "<< parameters.job_timeout >>"
-          command: sh .gridci/job.sh start
+          command: sh .gridci/job.sh start --command BUILD=.gridci/build.sh
       - run:
           name: Free disk space
           command: |
@@ -650,7 +649,8 @@ jobs:
             GRIDCI_STEP_TIMEOUT: "<< parameters.build_timeout >>"
           command: |
             sh .gridci/step.sh --name Build --attempts 3 --delay 10s \<<'SCRIPT'
-            docker build --tag horovod-test --file << parameters.accelerator_dockerfile >> --build-arg BACKEND=openmpi-gloo --build-arg PYTHON=3.8 --build-arg PYSPARK=3.3.1 --build-arg TENSORFLOW=head --build-arg KERAS=none --build-arg TORCH=head --build-arg MXNET=head .
+            "$GRIDCI_BUILD" --file "Dockerfile.test.<< parameters.accelerator >>" --arg BACKEND="openmpi-gloo" --arg PYTHON="3.8" --arg PYSPARK="3.3.1" \
+              --arg TENSORFLOW="head" --arg KERAS="none" --arg TORCH="head" --arg MXNET="head" -- "."
             SCRIPT
       - when:
           condition: "<< parameters.run-ready-for-tests >>"
@@ -665,7 +665,7 @@ jobs:
                 name: Gloo Parallel PyTests
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Gloo Parallel PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Gloo Parallel PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   horovodrun -np 2 --gloo ci/pytest-each-rank.sh "$GRIDCI_ARTIFACTS" test/parallel
                   SCRIPT
       - when:
@@ -675,7 +675,7 @@ jobs:
                 name: Gloo Single PyTests
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Gloo Single PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Gloo Single PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/single -m gloo
                   SCRIPT
       - when:
@@ -685,7 +685,7 @@ jobs:
                 name: Gloo Cluster PyTests
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Gloo Cluster PyTests' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Gloo Cluster PyTests' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/test_static_run.py -m gloo
                   SCRIPT
       - when:
@@ -695,7 +695,7 @@ jobs:
                 name: Gloo TensorFlow 2.0 MNIST horovodrun
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   horovodrun -np 2 --gloo python examples/tf2/mnist.py
                   SCRIPT
       - when:
@@ -705,7 +705,7 @@ jobs:
                 name: Gloo TensorFlow 2.0 MNIST api
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   python examples/tf2/mnist.py --launcher gloo
                   SCRIPT
       - when:
@@ -715,7 +715,7 @@ jobs:
                 name: Gloo TensorFlow 2.0 Keras MNIST horovodrun
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 Keras MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 Keras MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   horovodrun -np 2 --gloo python examples/tf2/keras_mnist.py
                   SCRIPT
       - when:
@@ -725,7 +725,7 @@ jobs:
                 name: Gloo TensorFlow 2.0 Keras MNIST api
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 Keras MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 Keras MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   python examples/tf2/keras_mnist.py --launcher gloo
                   SCRIPT
       - when:
@@ -735,7 +735,7 @@ jobs:
                 name: Gloo PyTorch MNIST horovodrun
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Gloo PyTorch MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Gloo PyTorch MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   horovodrun -np 2 --gloo python examples/torch/mnist.py
                   SCRIPT
       - when:
@@ -745,7 +745,7 @@ jobs:
                 name: Gloo PyTorch MNIST api
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Gloo PyTorch MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Gloo PyTorch MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   python examples/torch/mnist.py --launcher gloo
                   SCRIPT
       - when:
@@ -755,7 +755,7 @@ jobs:
                 name: Gloo MXNet2 MNIST horovodrun
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Gloo MXNet2 MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Gloo MXNet2 MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   horovodrun -np 2 --gloo python examples/mxnet2/mnist.py
                   SCRIPT
       - when:
@@ -765,7 +765,7 @@ jobs:
                 name: Gloo MXNet2 MNIST api
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Gloo MXNet2 MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Gloo MXNet2 MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   python examples/mxnet2/mnist.py --launcher gloo
                   SCRIPT
       - when:
@@ -775,7 +775,7 @@ jobs:
                 name: Gloo TensorFlow 2.0 MNIST Elastic horovodrun
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST Elastic horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST Elastic horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   horovodrun -np 2 --gloo --min-np 1 python examples/tf2/elastic.py
                   SCRIPT
       - when:
@@ -785,7 +785,7 @@ jobs:
                 name: Gloo TensorFlow 2.0 MNIST Elastic api
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST Elastic api' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Gloo TensorFlow 2.0 MNIST Elastic api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   python examples/tf2/elastic.py --launcher gloo
                   SCRIPT
       - when:
@@ -795,7 +795,7 @@ jobs:
                 name: MPI Parallel PyTests
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'MPI Parallel PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'MPI Parallel PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   horovodrun -np 2 --mpi ci/pytest-each-rank.sh "$GRIDCI_ARTIFACTS" test/parallel
                   SCRIPT
       - when:
@@ -805,7 +805,7 @@ jobs:
                 name: MPI Single PyTests
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'MPI Single PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'MPI Single PyTests' --phase tests --timeout 15m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/single -m mpi
                   SCRIPT
       - when:
@@ -815,7 +815,7 @@ jobs:
                 name: MPI Cluster PyTests
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'MPI Cluster PyTests' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'MPI Cluster PyTests' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/test_static_run.py -m mpi
                   SCRIPT
       - when:
@@ -825,7 +825,7 @@ jobs:
                 name: MPI TensorFlow 2.0 MNIST horovodrun
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'MPI TensorFlow 2.0 MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'MPI TensorFlow 2.0 MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   horovodrun -np 2 --mpi python examples/tf2/mnist.py
                   SCRIPT
       - when:
@@ -835,7 +835,7 @@ jobs:
                 name: MPI TensorFlow 2.0 MNIST api
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'MPI TensorFlow 2.0 MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'MPI TensorFlow 2.0 MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   python examples/tf2/mnist.py --launcher mpi
                   SCRIPT
       - when:
@@ -845,7 +845,7 @@ jobs:
                 name: MPI TensorFlow 2.0 Keras MNIST horovodrun
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'MPI TensorFlow 2.0 Keras MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'MPI TensorFlow 2.0 Keras MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   horovodrun -np 2 --mpi python examples/tf2/keras_mnist.py
                   SCRIPT
       - when:
@@ -855,7 +855,7 @@ jobs:
                 name: MPI TensorFlow 2.0 Keras MNIST api
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'MPI TensorFlow 2.0 Keras MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'MPI TensorFlow 2.0 Keras MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   python examples/tf2/keras_mnist.py --launcher mpi
                   SCRIPT
       - when:
@@ -865,7 +865,7 @@ jobs:
                 name: MPI PyTorch MNIST horovodrun
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'MPI PyTorch MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'MPI PyTorch MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   horovodrun -np 2 --mpi python examples/torch/mnist.py
                   SCRIPT
       - when:
@@ -875,7 +875,7 @@ jobs:
                 name: MPI PyTorch MNIST api
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'MPI PyTorch MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'MPI PyTorch MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   python examples/torch/mnist.py --launcher mpi
                   SCRIPT
       - when:
@@ -885,7 +885,7 @@ jobs:
                 name: MPI MXNet2 MNIST horovodrun
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'MPI MXNet2 MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'MPI MXNet2 MNIST horovodrun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   horovodrun -np 2 --mpi python examples/mxnet2/mnist.py
                   SCRIPT
       - when:
@@ -895,7 +895,7 @@ jobs:
                 name: MPI MXNet2 MNIST api
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'MPI MXNet2 MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'MPI MXNet2 MNIST api' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   python examples/mxnet2/mnist.py --launcher mpi
                   SCRIPT
       - when:
@@ -905,7 +905,7 @@ jobs:
                 name: Run PyTests test_interactiverun
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Run PyTests test_interactiverun' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Run PyTests test_interactiverun' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/test_interactiverun.py
                   SCRIPT
       - when:
@@ -915,7 +915,7 @@ jobs:
                 name: Elastic Tests 1
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Elastic Tests 1' --phase tests --timeout 15m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Elastic Tests 1' --phase tests --timeout 15m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic -m "not tf1"
                   SCRIPT
       - when:
@@ -925,7 +925,7 @@ jobs:
                 name: Spark PyTests
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Spark PyTests' --phase tests --timeout 30m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Spark PyTests' --phase tests --timeout 30m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/spark
                   SCRIPT
       - when:
@@ -935,7 +935,7 @@ jobs:
                 name: Spark Torch MNIST
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Spark Torch MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Spark Torch MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   python examples/spark/torch_mnist.py
                   SCRIPT
       - when:
@@ -945,7 +945,7 @@ jobs:
                 name: Spark Lightning MNIST
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Spark Lightning MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Spark Lightning MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   python examples/spark/lightning_mnist.py
                   SCRIPT
       - when:
@@ -955,7 +955,7 @@ jobs:
                 name: Spark TensorFlow 2.0 MNIST Data Service
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Spark TensorFlow 2.0 MNIST Data Service' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Spark TensorFlow 2.0 MNIST Data Service' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   python examples/spark/data_service.py
                   SCRIPT
       - when:
@@ -965,7 +965,7 @@ jobs:
                 name: Single PyTorch MNIST
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Single PyTorch MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Single PyTorch MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   python examples/torch/mnist.py
                   SCRIPT
       - when:
@@ -975,7 +975,7 @@ jobs:
                 name: Single MXNet2 MNIST
                 when: always
                 command: |
-                  sh .gridci/step.sh --name 'Single MXNet2 MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s \<<'SCRIPT'
+                  sh .gridci/step.sh --name 'Single MXNet2 MNIST' --phase tests --timeout 10m --attempts 3 --delay 10s --in Build \<<'SCRIPT'
                   python examples/mxnet2/mnist.py
                   SCRIPT
       - run:
@@ -994,7 +994,6 @@ jobs:
       accelerator: {type: string}
       job_timeout: {type: string}
       build_timeout: {type: string}
-      accelerator_dockerfile: {type: string}
     machine:
       image: ubuntu-2404:current
     environment:
@@ -1017,7 +1016,7 @@ jobs:
           name: Start
           environment:
             GRIDCI_START_TIMEOUT: "<< parameters.job_timeout >>"
-          command: sh .gridci/job.sh start
+          command: sh .gridci/job.sh start --command BUILD=.gridci/build.sh
       - run:
           name: Free disk space
           command: |
@@ -1030,7 +1029,8 @@ jobs:
             GRIDCI_STEP_TIMEOUT: "<< parameters.build_timeout >>"
           command: |
             sh .gridci/step.sh --name Build --attempts 3 --delay 10s \<<'SCRIPT'
-            docker build --tag horovod-test --file << parameters.accelerator_dockerfile >> --build-arg BACKEND=openmpi-gloo --build-arg PYTHON=3.7 --build-arg PYSPARK=min --build-arg TENSORFLOW=min --build-arg KERAS=min --build-arg TORCH=min --build-arg MXNET=min .
+            "$GRIDCI_BUILD" --file "Dockerfile.test.<< parameters.accelerator >>" --arg BACKEND="openmpi-gloo" --arg PYTHON="3.7" --arg PYSPARK="min" \
+              --arg TENSORFLOW="min" --arg KERAS="min" --arg TORCH="min" --arg MXNET="min" -- "."
             SCRIPT
       - run:
           name: Finish
@@ -1159,9 +1159,8 @@ workflows:
           torch: "1.13.0"
           mxnet: "1.9.1"
           pyspark: "3.3.1"
-          job_timeout: "5h"
-          build_timeout: "30m"
-          accelerator_dockerfile: Dockerfile.test.cpu
+          job_timeout: 5h
+          build_timeout: 30m
           run-ready-for-tests: true
           run-gloo-parallel-pytests: true
           run-gloo-single-pytests: true
@@ -1198,9 +1197,8 @@ workflows:
           torch: "1.13.0"
           mxnet: "1.9.1"
           pyspark: "3.3.1"
-          job_timeout: "5h"
-          build_timeout: "30m"
-          accelerator_dockerfile: Dockerfile.test.cpu
+          job_timeout: 5h
+          build_timeout: 30m
           run-ready-for-tests: true
           run-mpi-parallel-pytests: true
           run-mpi-single-pytests: true
@@ -1228,9 +1226,8 @@ workflows:
           torch: "1.13.0"
           mxnet: "1.9.1"
           pyspark: "3.3.1"
-          job_timeout: "5h"
-          build_timeout: "30m"
-          accelerator_dockerfile: Dockerfile.test.cpu
+          job_timeout: 5h
+          build_timeout: 30m
           run-ready-for-tests: true
           run-mpi-parallel-pytests: true
           run-mpi-single-pytests: true
@@ -1263,9 +1260,8 @@ workflows:
           torch: "1.13.0"
           mxnet: "1.9.1"
           pyspark: "3.3.1"
-          job_timeout: "5h"
-          build_timeout: "30m"
-          accelerator_dockerfile: Dockerfile.test.cpu
+          job_timeout: 5h
+          build_timeout: 30m
           run-ready-for-tests: true
           run-gloo-parallel-pytests: true
           run-gloo-single-pytests: true
@@ -1311,9 +1307,8 @@ workflows:
           torch: "1.13.0"
           mxnet: "1.9.1"
           pyspark: "2.4.8"
-          job_timeout: "5h"
-          build_timeout: "30m"
-          accelerator_dockerfile: Dockerfile.test.cpu
+          job_timeout: 5h
+          build_timeout: 30m
           run-ready-for-tests: true
           run-gloo-parallel-pytests: true
           run-gloo-single-pytests: true
@@ -1350,9 +1345,8 @@ workflows:
           torch: "1.13.0"
           mxnet: "1.9.1"
           pyspark: "3.2.3"
-          job_timeout: "5h"
-          build_timeout: "30m"
-          accelerator_dockerfile: Dockerfile.test.cpu
+          job_timeout: 5h
+          build_timeout: 30m
           run-ready-for-tests: true
           run-gloo-parallel-pytests: true
           run-gloo-single-pytests: true
@@ -1389,9 +1383,8 @@ workflows:
           torch: "1.12.1"
           mxnet: "1.8.0.post0"
           pyspark: "3.3.1"
-          job_timeout: "5h"
-          build_timeout: "30m"
-          accelerator_dockerfile: Dockerfile.test.cpu
+          job_timeout: 5h
+          build_timeout: 30m
           run-ready-for-tests: true
           run-gloo-parallel-pytests: true
           run-gloo-single-pytests: true
@@ -1427,9 +1420,8 @@ workflows:
           torch: "1.12.1"
           mxnet: "1.8.0.post0"
           pyspark: "3.3.1"
-          job_timeout: "2h20m20s"
-          build_timeout: "40m"
-          accelerator_dockerfile: Dockerfile.test.gpu
+          job_timeout: 2h20m20s
+          build_timeout: 40m
       - build-and-test:
           name: build-and-test-cpu-gloo-3_8-2_9_3-2_9_0-1_11_0-1_7_0_post2-3_3_1
           requires: *build-and-test-requires
@@ -1444,9 +1436,8 @@ workflows:
           torch: "1.11.0"
           mxnet: "1.7.0.post2"
           pyspark: "3.3.1"
-          job_timeout: "5h"
-          build_timeout: "30m"
-          accelerator_dockerfile: Dockerfile.test.cpu
+          job_timeout: 5h
+          build_timeout: 30m
           run-ready-for-tests: true
           run-gloo-parallel-pytests: true
           run-gloo-single-pytests: true
@@ -1482,9 +1473,8 @@ workflows:
           torch: "1.11.0"
           mxnet: "1.7.0.post1"
           pyspark: "3.3.1"
-          job_timeout: "2h20m20s"
-          build_timeout: "40m"
-          accelerator_dockerfile: Dockerfile.test.gpu
+          job_timeout: 2h20m20s
+          build_timeout: 40m
       - build-and-test:
           name: build-and-test-cpu-gloo-3_7-1_15_5-2_2_4-1_8_1-1_5_1_post0-3_3_1
           requires: *build-and-test-requires
@@ -1499,9 +1489,8 @@ workflows:
           torch: "1.8.1"
           mxnet: "1.5.1.post0"
           pyspark: "3.3.1"
-          job_timeout: "5h"
-          build_timeout: "30m"
-          accelerator_dockerfile: Dockerfile.test.cpu
+          job_timeout: 5h
+          build_timeout: 30m
           run-ready-for-tests: true
           run-gloo-parallel-pytests: true
           run-gloo-single-pytests: true
@@ -1536,9 +1525,8 @@ workflows:
           torch: "1.8.1"
           mxnet: "1.5.1.post0"
           pyspark: "3.3.1"
-          job_timeout: "2h20m20s"
-          build_timeout: "40m"
-          accelerator_dockerfile: Dockerfile.test.gpu
+          job_timeout: 2h20m20s
+          build_timeout: 40m
       - build-and-test:
           name: build-and-test-gpu-openmpi-gloo-3_8-2_11_0-2_11_0-1_13_0-1_9_1-3_3_1
           requires: *build-and-test-requires
@@ -1553,9 +1541,8 @@ workflows:
           torch: "1.13.0"
           mxnet: "1.9.1"
           pyspark: "3.3.1"
-          job_timeout: "2h20m20s"
-          build_timeout: "40m"
-          accelerator_dockerfile: Dockerfile.test.gpu
+          job_timeout: 2h20m20s
+          build_timeout: 40m
       - build-and-test:
           name: build-and-test-mixed-openmpi-gloo-3_8-2_11_0-2_11_0-1_13_0-1_9_1-3_3_1
           requires: *build-and-test-requires
@@ -1570,9 +1557,8 @@ workflows:
           torch: "1.13.0"
           mxnet: "1.9.1"
           pyspark: "3.3.1"
-          job_timeout: "2h20m20s"
-          build_timeout: "40m"
-          accelerator_dockerfile: Dockerfile.test.gpu
+          job_timeout: 2h20m20s
+          build_timeout: 40m
       - build-and-test-heads:
           name: build-and-test-heads-cpu-openmpi-gloo-3_8-head-none-head-head-3_3_1
           requires: &build-and-test-heads-requires
@@ -1593,9 +1579,8 @@ workflows:
           filters: "true" # ci/build-and-test-heads-cpu-openmpi-gloo-3.8-head-none-head-head-3.3.1
           id: build-and-test-heads-cpu-openmpi-gloo-3.8-head-none-head-head-3.3.1
           accelerator: cpu
-          job_timeout: "5h"
-          build_timeout: "30m"
-          accelerator_dockerfile: Dockerfile.test.cpu
+          job_timeout: 5h
+          build_timeout: 30m
           run-ready-for-tests: true
           run-gloo-parallel-pytests: true
           run-gloo-single-pytests: true
@@ -1635,27 +1620,24 @@ workflows:
           filters: "true" # ci/build-and-test-heads-gpu-openmpi-gloo-3.8-head-none-head-head-3.3.1
           id: build-and-test-heads-gpu-openmpi-gloo-3.8-head-none-head-head-3.3.1
           accelerator: gpu
-          job_timeout: "2h20m20s"
-          build_timeout: "40m"
-          accelerator_dockerfile: Dockerfile.test.gpu
+          job_timeout: 2h20m20s
+          build_timeout: 40m
       - build-mins:
           name: build-mins-cpu-openmpi-gloo-3_7-min-min-min-min-min
           requires: *build-and-test-heads-requires
           filters: "true" # ci/build-mins-cpu-openmpi-gloo-3.7-min-min-min-min-min
           id: build-mins-cpu-openmpi-gloo-3.7-min-min-min-min-min
           accelerator: cpu
-          job_timeout: "1h50m20s"
-          build_timeout: "30m"
-          accelerator_dockerfile: Dockerfile.test.cpu
+          job_timeout: 1h50m20s
+          build_timeout: 30m
       - build-mins:
           name: build-mins-gpu-openmpi-gloo-3_7-min-min-min-min-min
           requires: *build-and-test-heads-requires
           filters: "true" # ci/build-mins-gpu-openmpi-gloo-3.7-min-min-min-min-min
           id: build-mins-gpu-openmpi-gloo-3.7-min-min-min-min-min
           accelerator: gpu
-          job_timeout: "2h20m20s"
-          build_timeout: "40m"
-          accelerator_dockerfile: Dockerfile.test.gpu
+          job_timeout: 2h20m20s
+          build_timeout: 40m
       - build-and-test-macos:
           name: build-and-test-macos-openmpi-3_7-1_15_5-2_2_4-1_8_1-1_5_1_post0
           requires: *build-and-test-requires

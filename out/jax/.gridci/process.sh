@@ -62,7 +62,7 @@ remove_backend() {
     sleep 120 >/dev/null 2>&1 &
     while is_alive "$g_removal" && is_alive $!; do sleep 0.05; done
     ! is_alive "$g_removal" || kill -KILL "$g_removal"
-    kill -KILL $! 2>/dev/null
+    { kill -KILL $! && wait $!; } 2>/dev/null # unless it is waited for, bash reports its death
     wait "$g_removal" 2>/dev/null && rm -f "$1/backend"
   ) || announce warning "$g_remover.sh could not remove what it started"
 }

@@ -71,6 +71,8 @@ jobs:
       MATRIX_IMAGE: "<< parameters.image >>"
       MATRIX_FRAMEWORK: "<< parameters.framework >>"
       MATRIX_ACCELERATOR: t4
+      GRIDCI_ACCELERATOR: cuda
+      GRIDCI_DEVICES: "1"
     steps:
       - checkout
       - run:
@@ -81,6 +83,12 @@ jobs:
       - run:
           name: Start
           command: sh .gridci/inside.sh exec sh .gridci/job.sh start --timeout 1h15m20s
+      - run:
+          name: Check the devices
+          command: |
+            sh .gridci/inside.sh exec sh .gridci/step.sh --name 'Check the devices (runner)' --timeout 5m --infrastructure \<<'SCRIPT'
+            sh .gridci/devices.sh
+            SCRIPT
       - run:
           name: Install
           command: |

@@ -8,7 +8,7 @@
 #   --attempts N                  --delay DURATION      --backoff F    --on REASON,...
 #   --attempt K                   --between COMMAND
 #   --in BUILD_STEP               each attempt runs in a container of the image that this step built
-#   --kubernetes MANIFEST         each attempt runs as that Kubernetes Job
+#   --kubernetes MANIFEST         each attempt runs as that Kubernetes Job; the path is from this folder
 #   --allow-failure               a failure of this step does not fail the job
 #   --infrastructure              a failure is the machine's fault: exit 75
 #
@@ -89,7 +89,7 @@ choose_backend() {
   case ${g_in:+in}${g_manifest:+kubernetes} in
     '') g_backend='' && return ;;
     in) set -- container "$g_in" ;;
-    kubernetes) case $g_manifest in /*) ;; *) g_manifest=$PWD/$g_manifest ;; esac && set -- kubernetes "$g_manifest" ;;
+    kubernetes) case $g_manifest in /*) ;; *) g_manifest=$g_here/$g_manifest ;; esac && set -- kubernetes "$g_manifest" ;;
     *) die 'step.sh takes --in or --kubernetes, but not both' ;;
   esac
   [ -f "$g_here/$1.sh" ] || die "$1.sh is missing from $g_here"

@@ -2443,9 +2443,15 @@ jobs:
       MATRIX_STD: "20"
       MATRIX_CPU: amd64
       MATRIX_GPU: ${{ matrix.gpu }}
+      GRIDCI_ACCELERATOR: cuda
+      GRIDCI_DEVICES: "1"
     steps: &test-steps
       - *checkout
       - *start
+      - &check-the-devices
+        name: Check the devices
+        shell: sh .gridci/step.sh --name "Check the devices (runner)" --timeout 5m --infrastructure {0}
+        run: sh .gridci/devices.sh
       - &download
         name: Download inputs
         uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
@@ -2523,9 +2529,12 @@ jobs:
       MATRIX_STD: ${{ matrix.std }}
       MATRIX_CPU: amd64
       MATRIX_GPU: ${{ matrix.gpu }}
+      GRIDCI_ACCELERATOR: cuda
+      GRIDCI_DEVICES: "1"
     steps: &test_gpu-steps
       - *checkout
       - *start
+      - *check-the-devices
       - *download
       - *unpack-inputs
       - *ready-for-tests
@@ -2601,9 +2610,12 @@ jobs:
       MATRIX_STD: "20"
       MATRIX_CPU: amd64
       MATRIX_GPU: ${{ matrix.gpu }}
+      GRIDCI_ACCELERATOR: cuda
+      GRIDCI_DEVICES: "1"
     steps: &test_nolid-steps
       - *checkout
       - *start
+      - *check-the-devices
       - *download
       - *unpack-inputs
       - *ready-for-tests
@@ -2665,9 +2677,12 @@ jobs:
       MATRIX_STD: "20"
       MATRIX_CPU: amd64
       MATRIX_GPU: ${{ matrix.gpu }}
+      GRIDCI_ACCELERATOR: cuda
+      GRIDCI_DEVICES: "1"
     steps: &test_lid0-steps
       - *checkout
       - *start
+      - *check-the-devices
       - *download
       - *unpack-inputs
       - *ready-for-tests
@@ -2707,9 +2722,12 @@ jobs:
       MATRIX_STD: "20"
       MATRIX_CPU: amd64
       MATRIX_GPU: rtxa6000
+      GRIDCI_ACCELERATOR: cuda
+      GRIDCI_DEVICES: "1"
     steps:
       - *checkout
       - *start
+      - *check-the-devices
       - name: Download inputs
         uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
@@ -2747,9 +2765,12 @@ jobs:
       MATRIX_STD: "20"
       MATRIX_CPU: amd64
       MATRIX_GPU: rtxa6000
+      GRIDCI_ACCELERATOR: cuda
+      GRIDCI_DEVICES: "1"
     steps:
       - *checkout
       - *start
+      - *check-the-devices
       - name: Download inputs
         uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
@@ -2863,9 +2884,12 @@ jobs:
       MATRIX_STD: ${{ matrix.std }}
       MATRIX_CPU: amd64
       MATRIX_GPU: rtx2080
+      GRIDCI_ACCELERATOR: cuda
+      GRIDCI_DEVICES: "1"
     steps:
       - *checkout
       - *start
+      - *check-the-devices
       - *ready-for-tests
       - name: Compile at run time
         if: ${{ !cancelled() && steps.ready.outcome == 'success' }}

@@ -122,8 +122,7 @@ jobs:
             mxnet: "1.9.1"
             pyspark: "3.3.1"
             timeout_minutes: 360
-            build_timeout: "30m"
-            accelerator_dockerfile: Dockerfile.test.cpu
+            build_timeout: 30m
             steps:
               [gloo-parallel-pytests, gloo-single-pytests, gloo-cluster-pytests, gloo-tensorflow-2-0-mnist-horovodrun,
                gloo-tensorflow-2-0-mnist-api, gloo-tensorflow-2-0-keras-mnist-horovodrun,
@@ -142,8 +141,7 @@ jobs:
             mxnet: "1.9.1"
             pyspark: "3.3.1"
             timeout_minutes: 360
-            build_timeout: "30m"
-            accelerator_dockerfile: Dockerfile.test.cpu
+            build_timeout: 30m
             steps:
               [mpi-parallel-pytests, mpi-single-pytests, mpi-cluster-pytests, mpi-tensorflow-2-0-mnist-horovodrun,
                mpi-tensorflow-2-0-mnist-api, mpi-tensorflow-2-0-keras-mnist-horovodrun,
@@ -159,8 +157,7 @@ jobs:
             mxnet: "1.9.1"
             pyspark: "3.3.1"
             timeout_minutes: 360
-            build_timeout: "30m"
-            accelerator_dockerfile: Dockerfile.test.cpu
+            build_timeout: 30m
             steps:
               [mpi-parallel-pytests, mpi-single-pytests, mpi-cluster-pytests, mpi-tensorflow-2-0-mnist-horovodrun,
                mpi-tensorflow-2-0-mnist-api, mpi-tensorflow-2-0-keras-mnist-horovodrun,
@@ -177,8 +174,7 @@ jobs:
             mxnet: "1.9.1"
             pyspark: "3.3.1"
             timeout_minutes: 360
-            build_timeout: "30m"
-            accelerator_dockerfile: Dockerfile.test.cpu
+            build_timeout: 30m
             steps:
               [gloo-parallel-pytests, gloo-single-pytests, gloo-cluster-pytests, gloo-tensorflow-2-0-mnist-horovodrun,
                gloo-tensorflow-2-0-mnist-api, gloo-tensorflow-2-0-keras-mnist-horovodrun,
@@ -200,8 +196,7 @@ jobs:
             mxnet: "1.9.1"
             pyspark: "2.4.8"
             timeout_minutes: 360
-            build_timeout: "30m"
-            accelerator_dockerfile: Dockerfile.test.cpu
+            build_timeout: 30m
             steps:
               [gloo-parallel-pytests, gloo-single-pytests, gloo-cluster-pytests, gloo-tensorflow-2-0-mnist-horovodrun,
                gloo-tensorflow-2-0-mnist-api, gloo-tensorflow-2-0-keras-mnist-horovodrun,
@@ -220,8 +215,7 @@ jobs:
             mxnet: "1.9.1"
             pyspark: "3.2.3"
             timeout_minutes: 360
-            build_timeout: "30m"
-            accelerator_dockerfile: Dockerfile.test.cpu
+            build_timeout: 30m
             steps:
               [gloo-parallel-pytests, gloo-single-pytests, gloo-cluster-pytests, gloo-tensorflow-2-0-mnist-horovodrun,
                gloo-tensorflow-2-0-mnist-api, gloo-tensorflow-2-0-keras-mnist-horovodrun,
@@ -240,8 +234,7 @@ jobs:
             mxnet: "1.8.0.post0"
             pyspark: "3.3.1"
             timeout_minutes: 360
-            build_timeout: "30m"
-            accelerator_dockerfile: Dockerfile.test.cpu
+            build_timeout: 30m
             steps:
               [gloo-parallel-pytests, gloo-single-pytests, gloo-cluster-pytests, gloo-tensorflow-2-0-mnist-horovodrun,
                gloo-tensorflow-2-0-mnist-api, gloo-tensorflow-2-0-keras-mnist-horovodrun,
@@ -260,8 +253,7 @@ jobs:
             mxnet: "1.8.0.post0"
             pyspark: "3.3.1"
             timeout_minutes: 141
-            build_timeout: "40m"
-            accelerator_dockerfile: Dockerfile.test.gpu
+            build_timeout: 40m
             steps: []
           - id: build-and-test-cpu-gloo-3.8-2.9.3-2.9.0-1.11.0-1.7.0.post2-3.3.1
             accelerator: cpu
@@ -273,8 +265,7 @@ jobs:
             mxnet: "1.7.0.post2"
             pyspark: "3.3.1"
             timeout_minutes: 360
-            build_timeout: "30m"
-            accelerator_dockerfile: Dockerfile.test.cpu
+            build_timeout: 30m
             steps:
               [gloo-parallel-pytests, gloo-single-pytests, gloo-cluster-pytests, gloo-tensorflow-2-0-mnist-horovodrun,
                gloo-tensorflow-2-0-mnist-api, gloo-tensorflow-2-0-keras-mnist-horovodrun,
@@ -293,8 +284,7 @@ jobs:
             mxnet: "1.7.0.post1"
             pyspark: "3.3.1"
             timeout_minutes: 141
-            build_timeout: "40m"
-            accelerator_dockerfile: Dockerfile.test.gpu
+            build_timeout: 40m
             steps: []
           - id: build-and-test-cpu-gloo-3.7-1.15.5-2.2.4-1.8.1-1.5.1.post0-3.3.1
             accelerator: cpu
@@ -306,8 +296,7 @@ jobs:
             mxnet: "1.5.1.post0"
             pyspark: "3.3.1"
             timeout_minutes: 360
-            build_timeout: "30m"
-            accelerator_dockerfile: Dockerfile.test.cpu
+            build_timeout: 30m
             steps:
               [gloo-parallel-pytests, gloo-single-pytests, gloo-cluster-pytests, gloo-pytorch-mnist-horovodrun,
                gloo-pytorch-mnist-api, gloo-mxnet-mnist-horovodrun, gloo-tensorflow-mnist, gloo-keras-mnist,
@@ -324,8 +313,7 @@ jobs:
             mxnet: "1.5.1.post0"
             pyspark: "3.3.1"
             timeout_minutes: 141
-            build_timeout: "40m"
-            accelerator_dockerfile: Dockerfile.test.gpu
+            build_timeout: 40m
             steps: []
           - id: build-and-test-gpu-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1
             accelerator: gpu
@@ -337,8 +325,7 @@ jobs:
             mxnet: "1.9.1"
             pyspark: "3.3.1"
             timeout_minutes: 141
-            build_timeout: "40m"
-            accelerator_dockerfile: Dockerfile.test.gpu
+            build_timeout: 40m
             steps: []
           - id: build-and-test-mixed-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1
             accelerator: mixed
@@ -350,8 +337,7 @@ jobs:
             mxnet: "1.9.1"
             pyspark: "3.3.1"
             timeout_minutes: 141
-            build_timeout: "40m"
-            accelerator_dockerfile: Dockerfile.test.gpu
+            build_timeout: 40m
             steps: []
         exclude: ${{ fromJSON(needs.select.outputs.exclude || '{}').build-and-test || fromJSON('[]') }}
     runs-on: ubuntu-latest
@@ -372,7 +358,9 @@ jobs:
         with:
           persist-credentials: false
           submodules: recursive
-      - *start
+      - &start-2
+        name: Start
+        run: sh .gridci/job.sh start --command BUILD=.gridci/build.sh
       - &free-disk-space
         name: Free disk space
         shell: sh .gridci/step.sh --name "Free disk space" --timeout 10m {0}
@@ -382,675 +370,681 @@ jobs:
         env:
           GRIDCI_STEP_TIMEOUT: ${{ matrix.cell.build_timeout }}
         shell: sh .gridci/step.sh --name Build --attempts 3 --delay 10s --attempt 1 {0}
-        run: docker build --tag horovod-test --file ${{ matrix.cell.accelerator_dockerfile }} --build-arg BACKEND=${{ matrix.cell.backend }} --build-arg PYTHON=${{ matrix.cell.python }} --build-arg PYSPARK=${{ matrix.cell.pyspark }} --build-arg TENSORFLOW=${{ matrix.cell.tensorflow }} --build-arg KERAS=${{ matrix.cell.keras }} --build-arg TORCH=${{ matrix.cell.torch }} --build-arg MXNET=${{ matrix.cell.mxnet }} .
+        run: |
+          "$GRIDCI_BUILD" --file "Dockerfile.test.${{ matrix.cell.accelerator }}" --arg BACKEND="${{ matrix.cell.backend }}" --arg PYTHON="${{ matrix.cell.python }}" --arg PYSPARK="${{ matrix.cell.pyspark }}" \
+            --arg TENSORFLOW="${{ matrix.cell.tensorflow }}" --arg KERAS="${{ matrix.cell.keras }}" --arg TORCH="${{ matrix.cell.torch }}" --arg MXNET="${{ matrix.cell.mxnet }}" -- "."
       - name: Build [attempt 2 of 3]
         id: build_2
         if: ${{ !cancelled() && steps.build_1.outputs.retry }}
         env:
           GRIDCI_STEP_TIMEOUT: ${{ matrix.cell.build_timeout }}
         shell: sh .gridci/step.sh --name Build --attempts 3 --delay 10s --attempt 2 {0}
-        run: docker build --tag horovod-test --file ${{ matrix.cell.accelerator_dockerfile }} --build-arg BACKEND=${{ matrix.cell.backend }} --build-arg PYTHON=${{ matrix.cell.python }} --build-arg PYSPARK=${{ matrix.cell.pyspark }} --build-arg TENSORFLOW=${{ matrix.cell.tensorflow }} --build-arg KERAS=${{ matrix.cell.keras }} --build-arg TORCH=${{ matrix.cell.torch }} --build-arg MXNET=${{ matrix.cell.mxnet }} .
+        run: |
+          "$GRIDCI_BUILD" --file "Dockerfile.test.${{ matrix.cell.accelerator }}" --arg BACKEND="${{ matrix.cell.backend }}" --arg PYTHON="${{ matrix.cell.python }}" --arg PYSPARK="${{ matrix.cell.pyspark }}" \
+            --arg TENSORFLOW="${{ matrix.cell.tensorflow }}" --arg KERAS="${{ matrix.cell.keras }}" --arg TORCH="${{ matrix.cell.torch }}" --arg MXNET="${{ matrix.cell.mxnet }}" -- "."
       - name: Build [attempt 3 of 3]
         if: ${{ !cancelled() && steps.build_2.outputs.retry }}
         env:
           GRIDCI_STEP_TIMEOUT: ${{ matrix.cell.build_timeout }}
         shell: sh .gridci/step.sh --name Build --attempts 3 --delay 10s --attempt 3 {0}
-        run: docker build --tag horovod-test --file ${{ matrix.cell.accelerator_dockerfile }} --build-arg BACKEND=${{ matrix.cell.backend }} --build-arg PYTHON=${{ matrix.cell.python }} --build-arg PYSPARK=${{ matrix.cell.pyspark }} --build-arg TENSORFLOW=${{ matrix.cell.tensorflow }} --build-arg KERAS=${{ matrix.cell.keras }} --build-arg TORCH=${{ matrix.cell.torch }} --build-arg MXNET=${{ matrix.cell.mxnet }} .
+        run: |
+          "$GRIDCI_BUILD" --file "Dockerfile.test.${{ matrix.cell.accelerator }}" --arg BACKEND="${{ matrix.cell.backend }}" --arg PYTHON="${{ matrix.cell.python }}" --arg PYSPARK="${{ matrix.cell.pyspark }}" \
+            --arg TENSORFLOW="${{ matrix.cell.tensorflow }}" --arg KERAS="${{ matrix.cell.keras }}" --arg TORCH="${{ matrix.cell.torch }}" --arg MXNET="${{ matrix.cell.mxnet }}" -- "."
       - *ready-for-tests
       - &gloo-parallel-pytests_1
         name: Gloo Parallel PyTests [attempt 1 of 3]
         id: gloo-parallel-pytests_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-parallel-pytests') }}
-        shell: sh .gridci/step.sh --name "Gloo Parallel PyTests" --phase tests --timeout 15m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Gloo Parallel PyTests" --phase tests --timeout 15m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: horovodrun -np 2 --gloo ci/pytest-each-rank.sh "$GRIDCI_ARTIFACTS" test/parallel
       - &gloo-parallel-pytests_2
         name: Gloo Parallel PyTests [attempt 2 of 3]
         id: gloo-parallel-pytests_2
         if: ${{ !cancelled() && steps.gloo-parallel-pytests_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo Parallel PyTests" --phase tests --timeout 15m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Gloo Parallel PyTests" --phase tests --timeout 15m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: horovodrun -np 2 --gloo ci/pytest-each-rank.sh "$GRIDCI_ARTIFACTS" test/parallel
       - &gloo-parallel-pytests_3
         name: Gloo Parallel PyTests [attempt 3 of 3]
         if: ${{ !cancelled() && steps.gloo-parallel-pytests_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo Parallel PyTests" --phase tests --timeout 15m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Gloo Parallel PyTests" --phase tests --timeout 15m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: horovodrun -np 2 --gloo ci/pytest-each-rank.sh "$GRIDCI_ARTIFACTS" test/parallel
       - &gloo-single-pytests_1
         name: Gloo Single PyTests [attempt 1 of 3]
         id: gloo-single-pytests_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-single-pytests') }}
-        shell: sh .gridci/step.sh --name "Gloo Single PyTests" --phase tests --timeout 15m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Gloo Single PyTests" --phase tests --timeout 15m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/single -m gloo
       - &gloo-single-pytests_2
         name: Gloo Single PyTests [attempt 2 of 3]
         id: gloo-single-pytests_2
         if: ${{ !cancelled() && steps.gloo-single-pytests_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo Single PyTests" --phase tests --timeout 15m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Gloo Single PyTests" --phase tests --timeout 15m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/single -m gloo
       - &gloo-single-pytests_3
         name: Gloo Single PyTests [attempt 3 of 3]
         if: ${{ !cancelled() && steps.gloo-single-pytests_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo Single PyTests" --phase tests --timeout 15m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Gloo Single PyTests" --phase tests --timeout 15m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/single -m gloo
       - &gloo-cluster-pytests_1
         name: Gloo Cluster PyTests [attempt 1 of 3]
         id: gloo-cluster-pytests_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-cluster-pytests') }}
-        shell: sh .gridci/step.sh --name "Gloo Cluster PyTests" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Gloo Cluster PyTests" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/test_static_run.py -m gloo
       - &gloo-cluster-pytests_2
         name: Gloo Cluster PyTests [attempt 2 of 3]
         id: gloo-cluster-pytests_2
         if: ${{ !cancelled() && steps.gloo-cluster-pytests_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo Cluster PyTests" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Gloo Cluster PyTests" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/test_static_run.py -m gloo
       - &gloo-cluster-pytests_3
         name: Gloo Cluster PyTests [attempt 3 of 3]
         if: ${{ !cancelled() && steps.gloo-cluster-pytests_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo Cluster PyTests" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Gloo Cluster PyTests" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/test_static_run.py -m gloo
       - &gloo-tensorflow-2-0-mnist-horovodrun_1
         name: Gloo TensorFlow 2.0 MNIST horovodrun [attempt 1 of 3]
         id: gloo-tensorflow-2-0-mnist-horovodrun_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-tensorflow-2-0-mnist-horovodrun') }}
-        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: horovodrun -np 2 --gloo python examples/tf2/mnist.py
       - &gloo-tensorflow-2-0-mnist-horovodrun_2
         name: Gloo TensorFlow 2.0 MNIST horovodrun [attempt 2 of 3]
         id: gloo-tensorflow-2-0-mnist-horovodrun_2
         if: ${{ !cancelled() && steps.gloo-tensorflow-2-0-mnist-horovodrun_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: horovodrun -np 2 --gloo python examples/tf2/mnist.py
       - &gloo-tensorflow-2-0-mnist-horovodrun_3
         name: Gloo TensorFlow 2.0 MNIST horovodrun [attempt 3 of 3]
         if: ${{ !cancelled() && steps.gloo-tensorflow-2-0-mnist-horovodrun_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: horovodrun -np 2 --gloo python examples/tf2/mnist.py
       - &gloo-tensorflow-2-0-mnist-api_1
         name: Gloo TensorFlow 2.0 MNIST api [attempt 1 of 3]
         id: gloo-tensorflow-2-0-mnist-api_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-tensorflow-2-0-mnist-api') }}
-        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: python examples/tf2/mnist.py --launcher gloo
       - &gloo-tensorflow-2-0-mnist-api_2
         name: Gloo TensorFlow 2.0 MNIST api [attempt 2 of 3]
         id: gloo-tensorflow-2-0-mnist-api_2
         if: ${{ !cancelled() && steps.gloo-tensorflow-2-0-mnist-api_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: python examples/tf2/mnist.py --launcher gloo
       - &gloo-tensorflow-2-0-mnist-api_3
         name: Gloo TensorFlow 2.0 MNIST api [attempt 3 of 3]
         if: ${{ !cancelled() && steps.gloo-tensorflow-2-0-mnist-api_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: python examples/tf2/mnist.py --launcher gloo
       - &gloo-tensorflow-2-0-keras-mnist-horovodrun_1
         name: Gloo TensorFlow 2.0 Keras MNIST horovodrun [attempt 1 of 3]
         id: gloo-tensorflow-2-0-keras-mnist-horovodrun_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-tensorflow-2-0-keras-mnist-horovodrun') }}
-        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 Keras MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 Keras MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: horovodrun -np 2 --gloo python examples/tf2/keras_mnist.py
       - &gloo-tensorflow-2-0-keras-mnist-horovodrun_2
         name: Gloo TensorFlow 2.0 Keras MNIST horovodrun [attempt 2 of 3]
         id: gloo-tensorflow-2-0-keras-mnist-horovodrun_2
         if: ${{ !cancelled() && steps.gloo-tensorflow-2-0-keras-mnist-horovodrun_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 Keras MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 Keras MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: horovodrun -np 2 --gloo python examples/tf2/keras_mnist.py
       - &gloo-tensorflow-2-0-keras-mnist-horovodrun_3
         name: Gloo TensorFlow 2.0 Keras MNIST horovodrun [attempt 3 of 3]
         if: ${{ !cancelled() && steps.gloo-tensorflow-2-0-keras-mnist-horovodrun_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 Keras MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 Keras MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: horovodrun -np 2 --gloo python examples/tf2/keras_mnist.py
       - &gloo-tensorflow-2-0-keras-mnist-api_1
         name: Gloo TensorFlow 2.0 Keras MNIST api [attempt 1 of 3]
         id: gloo-tensorflow-2-0-keras-mnist-api_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-tensorflow-2-0-keras-mnist-api') }}
-        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 Keras MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 Keras MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: python examples/tf2/keras_mnist.py --launcher gloo
       - &gloo-tensorflow-2-0-keras-mnist-api_2
         name: Gloo TensorFlow 2.0 Keras MNIST api [attempt 2 of 3]
         id: gloo-tensorflow-2-0-keras-mnist-api_2
         if: ${{ !cancelled() && steps.gloo-tensorflow-2-0-keras-mnist-api_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 Keras MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 Keras MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: python examples/tf2/keras_mnist.py --launcher gloo
       - &gloo-tensorflow-2-0-keras-mnist-api_3
         name: Gloo TensorFlow 2.0 Keras MNIST api [attempt 3 of 3]
         if: ${{ !cancelled() && steps.gloo-tensorflow-2-0-keras-mnist-api_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 Keras MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 Keras MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: python examples/tf2/keras_mnist.py --launcher gloo
       - &gloo-pytorch-mnist-horovodrun_1
         name: Gloo PyTorch MNIST horovodrun [attempt 1 of 3]
         id: gloo-pytorch-mnist-horovodrun_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-pytorch-mnist-horovodrun') }}
-        shell: sh .gridci/step.sh --name "Gloo PyTorch MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Gloo PyTorch MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: horovodrun -np 2 --gloo python examples/torch/mnist.py
       - &gloo-pytorch-mnist-horovodrun_2
         name: Gloo PyTorch MNIST horovodrun [attempt 2 of 3]
         id: gloo-pytorch-mnist-horovodrun_2
         if: ${{ !cancelled() && steps.gloo-pytorch-mnist-horovodrun_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo PyTorch MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Gloo PyTorch MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: horovodrun -np 2 --gloo python examples/torch/mnist.py
       - &gloo-pytorch-mnist-horovodrun_3
         name: Gloo PyTorch MNIST horovodrun [attempt 3 of 3]
         if: ${{ !cancelled() && steps.gloo-pytorch-mnist-horovodrun_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo PyTorch MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Gloo PyTorch MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: horovodrun -np 2 --gloo python examples/torch/mnist.py
       - &gloo-pytorch-mnist-api_1
         name: Gloo PyTorch MNIST api [attempt 1 of 3]
         id: gloo-pytorch-mnist-api_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-pytorch-mnist-api') }}
-        shell: sh .gridci/step.sh --name "Gloo PyTorch MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Gloo PyTorch MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: python examples/torch/mnist.py --launcher gloo
       - &gloo-pytorch-mnist-api_2
         name: Gloo PyTorch MNIST api [attempt 2 of 3]
         id: gloo-pytorch-mnist-api_2
         if: ${{ !cancelled() && steps.gloo-pytorch-mnist-api_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo PyTorch MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Gloo PyTorch MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: python examples/torch/mnist.py --launcher gloo
       - &gloo-pytorch-mnist-api_3
         name: Gloo PyTorch MNIST api [attempt 3 of 3]
         if: ${{ !cancelled() && steps.gloo-pytorch-mnist-api_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo PyTorch MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Gloo PyTorch MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: python examples/torch/mnist.py --launcher gloo
       - name: Gloo MXNet MNIST horovodrun [attempt 1 of 3]
         id: gloo-mxnet-mnist-horovodrun_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-mxnet-mnist-horovodrun') }}
-        shell: sh .gridci/step.sh --name "Gloo MXNet MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Gloo MXNet MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: horovodrun -np 2 --gloo python examples/mxnet/mnist.py
       - name: Gloo MXNet MNIST horovodrun [attempt 2 of 3]
         id: gloo-mxnet-mnist-horovodrun_2
         if: ${{ !cancelled() && steps.gloo-mxnet-mnist-horovodrun_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo MXNet MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Gloo MXNet MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: horovodrun -np 2 --gloo python examples/mxnet/mnist.py
       - name: Gloo MXNet MNIST horovodrun [attempt 3 of 3]
         if: ${{ !cancelled() && steps.gloo-mxnet-mnist-horovodrun_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo MXNet MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Gloo MXNet MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: horovodrun -np 2 --gloo python examples/mxnet/mnist.py
       - &gloo-tensorflow-2-0-mnist-elastic-horovodrun_1
         name: Gloo TensorFlow 2.0 MNIST Elastic horovodrun [attempt 1 of 3]
         id: gloo-tensorflow-2-0-mnist-elastic-horovodrun_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-tensorflow-2-0-mnist-elastic-horovodrun') }}
-        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST Elastic horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST Elastic horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: horovodrun -np 2 --gloo --min-np 1 python examples/tf2/elastic.py
       - &gloo-tensorflow-2-0-mnist-elastic-horovodrun_2
         name: Gloo TensorFlow 2.0 MNIST Elastic horovodrun [attempt 2 of 3]
         id: gloo-tensorflow-2-0-mnist-elastic-horovodrun_2
         if: ${{ !cancelled() && steps.gloo-tensorflow-2-0-mnist-elastic-horovodrun_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST Elastic horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST Elastic horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: horovodrun -np 2 --gloo --min-np 1 python examples/tf2/elastic.py
       - &gloo-tensorflow-2-0-mnist-elastic-horovodrun_3
         name: Gloo TensorFlow 2.0 MNIST Elastic horovodrun [attempt 3 of 3]
         if: ${{ !cancelled() && steps.gloo-tensorflow-2-0-mnist-elastic-horovodrun_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST Elastic horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST Elastic horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: horovodrun -np 2 --gloo --min-np 1 python examples/tf2/elastic.py
       - &gloo-tensorflow-2-0-mnist-elastic-api_1
         name: Gloo TensorFlow 2.0 MNIST Elastic api [attempt 1 of 3]
         id: gloo-tensorflow-2-0-mnist-elastic-api_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-tensorflow-2-0-mnist-elastic-api') }}
-        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST Elastic api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST Elastic api" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: python examples/tf2/elastic.py --launcher gloo
       - &gloo-tensorflow-2-0-mnist-elastic-api_2
         name: Gloo TensorFlow 2.0 MNIST Elastic api [attempt 2 of 3]
         id: gloo-tensorflow-2-0-mnist-elastic-api_2
         if: ${{ !cancelled() && steps.gloo-tensorflow-2-0-mnist-elastic-api_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST Elastic api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST Elastic api" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: python examples/tf2/elastic.py --launcher gloo
       - &gloo-tensorflow-2-0-mnist-elastic-api_3
         name: Gloo TensorFlow 2.0 MNIST Elastic api [attempt 3 of 3]
         if: ${{ !cancelled() && steps.gloo-tensorflow-2-0-mnist-elastic-api_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST Elastic api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST Elastic api" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: python examples/tf2/elastic.py --launcher gloo
       - name: Gloo TensorFlow MNIST [attempt 1 of 3]
         id: gloo-tensorflow-mnist_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-tensorflow-mnist') }}
-        shell: sh .gridci/step.sh --name "Gloo TensorFlow MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Gloo TensorFlow MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: horovodrun -np 2 --gloo python examples/tf1/mnist.py
       - name: Gloo TensorFlow MNIST [attempt 2 of 3]
         id: gloo-tensorflow-mnist_2
         if: ${{ !cancelled() && steps.gloo-tensorflow-mnist_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo TensorFlow MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Gloo TensorFlow MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: horovodrun -np 2 --gloo python examples/tf1/mnist.py
       - name: Gloo TensorFlow MNIST [attempt 3 of 3]
         if: ${{ !cancelled() && steps.gloo-tensorflow-mnist_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo TensorFlow MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Gloo TensorFlow MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: horovodrun -np 2 --gloo python examples/tf1/mnist.py
       - name: Gloo Keras MNIST [attempt 1 of 3]
         id: gloo-keras-mnist_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-keras-mnist') }}
-        shell: sh .gridci/step.sh --name "Gloo Keras MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Gloo Keras MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: horovodrun -np 2 --gloo python examples/tf1/keras_mnist.py
       - name: Gloo Keras MNIST [attempt 2 of 3]
         id: gloo-keras-mnist_2
         if: ${{ !cancelled() && steps.gloo-keras-mnist_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo Keras MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Gloo Keras MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: horovodrun -np 2 --gloo python examples/tf1/keras_mnist.py
       - name: Gloo Keras MNIST [attempt 3 of 3]
         if: ${{ !cancelled() && steps.gloo-keras-mnist_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo Keras MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Gloo Keras MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: horovodrun -np 2 --gloo python examples/tf1/keras_mnist.py
       - name: Gloo TensorFlow 2.0 MNIST Data Service [attempt 1 of 3]
         id: gloo-tensorflow-2-0-mnist-data-service_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-tensorflow-2-0-mnist-data-service') }}
-        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST Data Service" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST Data Service" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: horovodrun -np 2 --gloo python examples/tf2/data_service.py
       - name: Gloo TensorFlow 2.0 MNIST Data Service [attempt 2 of 3]
         id: gloo-tensorflow-2-0-mnist-data-service_2
         if: ${{ !cancelled() && steps.gloo-tensorflow-2-0-mnist-data-service_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST Data Service" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST Data Service" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: horovodrun -np 2 --gloo python examples/tf2/data_service.py
       - name: Gloo TensorFlow 2.0 MNIST Data Service [attempt 3 of 3]
         if: ${{ !cancelled() && steps.gloo-tensorflow-2-0-mnist-data-service_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST Data Service" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Gloo TensorFlow 2.0 MNIST Data Service" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: horovodrun -np 2 --gloo python examples/tf2/data_service.py
       - &mpi-parallel-pytests_1
         name: MPI Parallel PyTests [attempt 1 of 3]
         id: mpi-parallel-pytests_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'mpi-parallel-pytests') }}
-        shell: sh .gridci/step.sh --name "MPI Parallel PyTests" --phase tests --timeout 15m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "MPI Parallel PyTests" --phase tests --timeout 15m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: horovodrun -np 2 --mpi ci/pytest-each-rank.sh "$GRIDCI_ARTIFACTS" test/parallel
       - &mpi-parallel-pytests_2
         name: MPI Parallel PyTests [attempt 2 of 3]
         id: mpi-parallel-pytests_2
         if: ${{ !cancelled() && steps.mpi-parallel-pytests_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "MPI Parallel PyTests" --phase tests --timeout 15m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "MPI Parallel PyTests" --phase tests --timeout 15m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: horovodrun -np 2 --mpi ci/pytest-each-rank.sh "$GRIDCI_ARTIFACTS" test/parallel
       - &mpi-parallel-pytests_3
         name: MPI Parallel PyTests [attempt 3 of 3]
         if: ${{ !cancelled() && steps.mpi-parallel-pytests_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "MPI Parallel PyTests" --phase tests --timeout 15m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "MPI Parallel PyTests" --phase tests --timeout 15m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: horovodrun -np 2 --mpi ci/pytest-each-rank.sh "$GRIDCI_ARTIFACTS" test/parallel
       - &mpi-single-pytests_1
         name: MPI Single PyTests [attempt 1 of 3]
         id: mpi-single-pytests_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'mpi-single-pytests') }}
-        shell: sh .gridci/step.sh --name "MPI Single PyTests" --phase tests --timeout 15m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "MPI Single PyTests" --phase tests --timeout 15m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/single -m mpi
       - &mpi-single-pytests_2
         name: MPI Single PyTests [attempt 2 of 3]
         id: mpi-single-pytests_2
         if: ${{ !cancelled() && steps.mpi-single-pytests_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "MPI Single PyTests" --phase tests --timeout 15m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "MPI Single PyTests" --phase tests --timeout 15m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/single -m mpi
       - &mpi-single-pytests_3
         name: MPI Single PyTests [attempt 3 of 3]
         if: ${{ !cancelled() && steps.mpi-single-pytests_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "MPI Single PyTests" --phase tests --timeout 15m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "MPI Single PyTests" --phase tests --timeout 15m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/single -m mpi
       - &mpi-cluster-pytests_1
         name: MPI Cluster PyTests [attempt 1 of 3]
         id: mpi-cluster-pytests_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'mpi-cluster-pytests') }}
-        shell: sh .gridci/step.sh --name "MPI Cluster PyTests" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "MPI Cluster PyTests" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/test_static_run.py -m mpi
       - &mpi-cluster-pytests_2
         name: MPI Cluster PyTests [attempt 2 of 3]
         id: mpi-cluster-pytests_2
         if: ${{ !cancelled() && steps.mpi-cluster-pytests_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "MPI Cluster PyTests" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "MPI Cluster PyTests" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/test_static_run.py -m mpi
       - &mpi-cluster-pytests_3
         name: MPI Cluster PyTests [attempt 3 of 3]
         if: ${{ !cancelled() && steps.mpi-cluster-pytests_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "MPI Cluster PyTests" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "MPI Cluster PyTests" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/test_static_run.py -m mpi
       - &mpi-tensorflow-2-0-mnist-horovodrun_1
         name: MPI TensorFlow 2.0 MNIST horovodrun [attempt 1 of 3]
         id: mpi-tensorflow-2-0-mnist-horovodrun_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'mpi-tensorflow-2-0-mnist-horovodrun') }}
-        shell: sh .gridci/step.sh --name "MPI TensorFlow 2.0 MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "MPI TensorFlow 2.0 MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: horovodrun -np 2 --mpi python examples/tf2/mnist.py
       - &mpi-tensorflow-2-0-mnist-horovodrun_2
         name: MPI TensorFlow 2.0 MNIST horovodrun [attempt 2 of 3]
         id: mpi-tensorflow-2-0-mnist-horovodrun_2
         if: ${{ !cancelled() && steps.mpi-tensorflow-2-0-mnist-horovodrun_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "MPI TensorFlow 2.0 MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "MPI TensorFlow 2.0 MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: horovodrun -np 2 --mpi python examples/tf2/mnist.py
       - &mpi-tensorflow-2-0-mnist-horovodrun_3
         name: MPI TensorFlow 2.0 MNIST horovodrun [attempt 3 of 3]
         if: ${{ !cancelled() && steps.mpi-tensorflow-2-0-mnist-horovodrun_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "MPI TensorFlow 2.0 MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "MPI TensorFlow 2.0 MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: horovodrun -np 2 --mpi python examples/tf2/mnist.py
       - &mpi-tensorflow-2-0-mnist-api_1
         name: MPI TensorFlow 2.0 MNIST api [attempt 1 of 3]
         id: mpi-tensorflow-2-0-mnist-api_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'mpi-tensorflow-2-0-mnist-api') }}
-        shell: sh .gridci/step.sh --name "MPI TensorFlow 2.0 MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "MPI TensorFlow 2.0 MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: python examples/tf2/mnist.py --launcher mpi
       - &mpi-tensorflow-2-0-mnist-api_2
         name: MPI TensorFlow 2.0 MNIST api [attempt 2 of 3]
         id: mpi-tensorflow-2-0-mnist-api_2
         if: ${{ !cancelled() && steps.mpi-tensorflow-2-0-mnist-api_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "MPI TensorFlow 2.0 MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "MPI TensorFlow 2.0 MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: python examples/tf2/mnist.py --launcher mpi
       - &mpi-tensorflow-2-0-mnist-api_3
         name: MPI TensorFlow 2.0 MNIST api [attempt 3 of 3]
         if: ${{ !cancelled() && steps.mpi-tensorflow-2-0-mnist-api_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "MPI TensorFlow 2.0 MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "MPI TensorFlow 2.0 MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: python examples/tf2/mnist.py --launcher mpi
       - &mpi-tensorflow-2-0-keras-mnist-horovodrun_1
         name: MPI TensorFlow 2.0 Keras MNIST horovodrun [attempt 1 of 3]
         id: mpi-tensorflow-2-0-keras-mnist-horovodrun_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'mpi-tensorflow-2-0-keras-mnist-horovodrun') }}
-        shell: sh .gridci/step.sh --name "MPI TensorFlow 2.0 Keras MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "MPI TensorFlow 2.0 Keras MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: horovodrun -np 2 --mpi python examples/tf2/keras_mnist.py
       - &mpi-tensorflow-2-0-keras-mnist-horovodrun_2
         name: MPI TensorFlow 2.0 Keras MNIST horovodrun [attempt 2 of 3]
         id: mpi-tensorflow-2-0-keras-mnist-horovodrun_2
         if: ${{ !cancelled() && steps.mpi-tensorflow-2-0-keras-mnist-horovodrun_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "MPI TensorFlow 2.0 Keras MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "MPI TensorFlow 2.0 Keras MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: horovodrun -np 2 --mpi python examples/tf2/keras_mnist.py
       - &mpi-tensorflow-2-0-keras-mnist-horovodrun_3
         name: MPI TensorFlow 2.0 Keras MNIST horovodrun [attempt 3 of 3]
         if: ${{ !cancelled() && steps.mpi-tensorflow-2-0-keras-mnist-horovodrun_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "MPI TensorFlow 2.0 Keras MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "MPI TensorFlow 2.0 Keras MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: horovodrun -np 2 --mpi python examples/tf2/keras_mnist.py
       - &mpi-tensorflow-2-0-keras-mnist-api_1
         name: MPI TensorFlow 2.0 Keras MNIST api [attempt 1 of 3]
         id: mpi-tensorflow-2-0-keras-mnist-api_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'mpi-tensorflow-2-0-keras-mnist-api') }}
-        shell: sh .gridci/step.sh --name "MPI TensorFlow 2.0 Keras MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "MPI TensorFlow 2.0 Keras MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: python examples/tf2/keras_mnist.py --launcher mpi
       - &mpi-tensorflow-2-0-keras-mnist-api_2
         name: MPI TensorFlow 2.0 Keras MNIST api [attempt 2 of 3]
         id: mpi-tensorflow-2-0-keras-mnist-api_2
         if: ${{ !cancelled() && steps.mpi-tensorflow-2-0-keras-mnist-api_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "MPI TensorFlow 2.0 Keras MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "MPI TensorFlow 2.0 Keras MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: python examples/tf2/keras_mnist.py --launcher mpi
       - &mpi-tensorflow-2-0-keras-mnist-api_3
         name: MPI TensorFlow 2.0 Keras MNIST api [attempt 3 of 3]
         if: ${{ !cancelled() && steps.mpi-tensorflow-2-0-keras-mnist-api_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "MPI TensorFlow 2.0 Keras MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "MPI TensorFlow 2.0 Keras MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: python examples/tf2/keras_mnist.py --launcher mpi
       - &mpi-pytorch-mnist-horovodrun_1
         name: MPI PyTorch MNIST horovodrun [attempt 1 of 3]
         id: mpi-pytorch-mnist-horovodrun_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'mpi-pytorch-mnist-horovodrun') }}
-        shell: sh .gridci/step.sh --name "MPI PyTorch MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "MPI PyTorch MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: horovodrun -np 2 --mpi python examples/torch/mnist.py
       - &mpi-pytorch-mnist-horovodrun_2
         name: MPI PyTorch MNIST horovodrun [attempt 2 of 3]
         id: mpi-pytorch-mnist-horovodrun_2
         if: ${{ !cancelled() && steps.mpi-pytorch-mnist-horovodrun_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "MPI PyTorch MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "MPI PyTorch MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: horovodrun -np 2 --mpi python examples/torch/mnist.py
       - &mpi-pytorch-mnist-horovodrun_3
         name: MPI PyTorch MNIST horovodrun [attempt 3 of 3]
         if: ${{ !cancelled() && steps.mpi-pytorch-mnist-horovodrun_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "MPI PyTorch MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "MPI PyTorch MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: horovodrun -np 2 --mpi python examples/torch/mnist.py
       - &mpi-pytorch-mnist-api_1
         name: MPI PyTorch MNIST api [attempt 1 of 3]
         id: mpi-pytorch-mnist-api_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'mpi-pytorch-mnist-api') }}
-        shell: sh .gridci/step.sh --name "MPI PyTorch MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "MPI PyTorch MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: python examples/torch/mnist.py --launcher mpi
       - &mpi-pytorch-mnist-api_2
         name: MPI PyTorch MNIST api [attempt 2 of 3]
         id: mpi-pytorch-mnist-api_2
         if: ${{ !cancelled() && steps.mpi-pytorch-mnist-api_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "MPI PyTorch MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "MPI PyTorch MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: python examples/torch/mnist.py --launcher mpi
       - &mpi-pytorch-mnist-api_3
         name: MPI PyTorch MNIST api [attempt 3 of 3]
         if: ${{ !cancelled() && steps.mpi-pytorch-mnist-api_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "MPI PyTorch MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "MPI PyTorch MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: python examples/torch/mnist.py --launcher mpi
       - name: MPI MXNet MNIST horovodrun [attempt 1 of 3]
         id: mpi-mxnet-mnist-horovodrun_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'mpi-mxnet-mnist-horovodrun') }}
-        shell: sh .gridci/step.sh --name "MPI MXNet MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "MPI MXNet MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: horovodrun -np 2 --mpi python examples/mxnet/mnist.py
       - name: MPI MXNet MNIST horovodrun [attempt 2 of 3]
         id: mpi-mxnet-mnist-horovodrun_2
         if: ${{ !cancelled() && steps.mpi-mxnet-mnist-horovodrun_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "MPI MXNet MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "MPI MXNet MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: horovodrun -np 2 --mpi python examples/mxnet/mnist.py
       - name: MPI MXNet MNIST horovodrun [attempt 3 of 3]
         if: ${{ !cancelled() && steps.mpi-mxnet-mnist-horovodrun_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "MPI MXNet MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "MPI MXNet MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: horovodrun -np 2 --mpi python examples/mxnet/mnist.py
       - &run-pytests-test-interactiverun_1
         name: Run PyTests test_interactiverun [attempt 1 of 3]
         id: run-pytests-test-interactiverun_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'run-pytests-test-interactiverun') }}
-        shell: sh .gridci/step.sh --name "Run PyTests test_interactiverun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Run PyTests test_interactiverun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/test_interactiverun.py
       - &run-pytests-test-interactiverun_2
         name: Run PyTests test_interactiverun [attempt 2 of 3]
         id: run-pytests-test-interactiverun_2
         if: ${{ !cancelled() && steps.run-pytests-test-interactiverun_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Run PyTests test_interactiverun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Run PyTests test_interactiverun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/test_interactiverun.py
       - &run-pytests-test-interactiverun_3
         name: Run PyTests test_interactiverun [attempt 3 of 3]
         if: ${{ !cancelled() && steps.run-pytests-test-interactiverun_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Run PyTests test_interactiverun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Run PyTests test_interactiverun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/test_interactiverun.py
       - &elastic-tests-1_1
         name: Elastic Tests 1 [attempt 1 of 3]
         id: elastic-tests-1_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'elastic-tests-1') }}
-        shell: sh .gridci/step.sh --name "Elastic Tests 1" --phase tests --timeout 15m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Elastic Tests 1" --phase tests --timeout 15m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic -m "not tf1"
       - &elastic-tests-1_2
         name: Elastic Tests 1 [attempt 2 of 3]
         id: elastic-tests-1_2
         if: ${{ !cancelled() && steps.elastic-tests-1_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Elastic Tests 1" --phase tests --timeout 15m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Elastic Tests 1" --phase tests --timeout 15m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic -m "not tf1"
       - &elastic-tests-1_3
         name: Elastic Tests 1 [attempt 3 of 3]
         if: ${{ !cancelled() && steps.elastic-tests-1_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Elastic Tests 1" --phase tests --timeout 15m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Elastic Tests 1" --phase tests --timeout 15m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic -m "not tf1"
       - name: Elastic Tests 2 [attempt 1 of 3]
         id: elastic-tests-2_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'elastic-tests-2') }}
-        shell: sh .gridci/step.sh --name "Elastic Tests 2" --phase tests --timeout 15m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Elastic Tests 2" --phase tests --timeout 15m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic -m tf1
       - name: Elastic Tests 2 [attempt 2 of 3]
         id: elastic-tests-2_2
         if: ${{ !cancelled() && steps.elastic-tests-2_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Elastic Tests 2" --phase tests --timeout 15m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Elastic Tests 2" --phase tests --timeout 15m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic -m tf1
       - name: Elastic Tests 2 [attempt 3 of 3]
         if: ${{ !cancelled() && steps.elastic-tests-2_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Elastic Tests 2" --phase tests --timeout 15m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Elastic Tests 2" --phase tests --timeout 15m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic -m tf1
       - name: Elastic Spark TensorFlow Tests 1 [attempt 1 of 3]
         id: elastic-spark-tensorflow-tests-1_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'elastic-spark-tensorflow-tests-1') }}
-        shell: sh .gridci/step.sh --name "Elastic Spark TensorFlow Tests 1" --phase tests --timeout 30m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Elastic Spark TensorFlow Tests 1" --phase tests --timeout 30m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic_spark -m tf2
       - name: Elastic Spark TensorFlow Tests 1 [attempt 2 of 3]
         id: elastic-spark-tensorflow-tests-1_2
         if: ${{ !cancelled() && steps.elastic-spark-tensorflow-tests-1_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Elastic Spark TensorFlow Tests 1" --phase tests --timeout 30m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Elastic Spark TensorFlow Tests 1" --phase tests --timeout 30m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic_spark -m tf2
       - name: Elastic Spark TensorFlow Tests 1 [attempt 3 of 3]
         if: ${{ !cancelled() && steps.elastic-spark-tensorflow-tests-1_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Elastic Spark TensorFlow Tests 1" --phase tests --timeout 30m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Elastic Spark TensorFlow Tests 1" --phase tests --timeout 30m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic_spark -m tf2
       - name: Elastic Spark TensorFlow Tests 2 [attempt 1 of 3]
         id: elastic-spark-tensorflow-tests-2_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'elastic-spark-tensorflow-tests-2') }}
-        shell: sh .gridci/step.sh --name "Elastic Spark TensorFlow Tests 2" --phase tests --timeout 30m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Elastic Spark TensorFlow Tests 2" --phase tests --timeout 30m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic_spark -m tf1
       - name: Elastic Spark TensorFlow Tests 2 [attempt 2 of 3]
         id: elastic-spark-tensorflow-tests-2_2
         if: ${{ !cancelled() && steps.elastic-spark-tensorflow-tests-2_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Elastic Spark TensorFlow Tests 2" --phase tests --timeout 30m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Elastic Spark TensorFlow Tests 2" --phase tests --timeout 30m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic_spark -m tf1
       - name: Elastic Spark TensorFlow Tests 2 [attempt 3 of 3]
         if: ${{ !cancelled() && steps.elastic-spark-tensorflow-tests-2_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Elastic Spark TensorFlow Tests 2" --phase tests --timeout 30m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Elastic Spark TensorFlow Tests 2" --phase tests --timeout 30m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic_spark -m tf1
       - name: Elastic Spark Torch Tests [attempt 1 of 3]
         id: elastic-spark-torch-tests_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'elastic-spark-torch-tests') }}
-        shell: sh .gridci/step.sh --name "Elastic Spark Torch Tests" --phase tests --timeout 30m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Elastic Spark Torch Tests" --phase tests --timeout 30m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic_spark -m torch
       - name: Elastic Spark Torch Tests [attempt 2 of 3]
         id: elastic-spark-torch-tests_2
         if: ${{ !cancelled() && steps.elastic-spark-torch-tests_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Elastic Spark Torch Tests" --phase tests --timeout 30m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Elastic Spark Torch Tests" --phase tests --timeout 30m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic_spark -m torch
       - name: Elastic Spark Torch Tests [attempt 3 of 3]
         if: ${{ !cancelled() && steps.elastic-spark-torch-tests_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Elastic Spark Torch Tests" --phase tests --timeout 30m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Elastic Spark Torch Tests" --phase tests --timeout 30m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/elastic_spark -m torch
       - &spark-pytests_1
         name: Spark PyTests [attempt 1 of 3]
         id: spark-pytests_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'spark-pytests') }}
-        shell: sh .gridci/step.sh --name "Spark PyTests" --phase tests --timeout 30m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Spark PyTests" --phase tests --timeout 30m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/spark
       - &spark-pytests_2
         name: Spark PyTests [attempt 2 of 3]
         id: spark-pytests_2
         if: ${{ !cancelled() && steps.spark-pytests_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Spark PyTests" --phase tests --timeout 30m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Spark PyTests" --phase tests --timeout 30m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/spark
       - &spark-pytests_3
         name: Spark PyTests [attempt 3 of 3]
         if: ${{ !cancelled() && steps.spark-pytests_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Spark PyTests" --phase tests --timeout 30m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Spark PyTests" --phase tests --timeout 30m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: pytest -v --junit-xml "$GRIDCI_ARTIFACTS/junit.xml" test/integration/spark
       - &spark-torch-mnist_1
         name: Spark Torch MNIST [attempt 1 of 3]
         id: spark-torch-mnist_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'spark-torch-mnist') }}
-        shell: sh .gridci/step.sh --name "Spark Torch MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Spark Torch MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: python examples/spark/torch_mnist.py
       - &spark-torch-mnist_2
         name: Spark Torch MNIST [attempt 2 of 3]
         id: spark-torch-mnist_2
         if: ${{ !cancelled() && steps.spark-torch-mnist_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Spark Torch MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Spark Torch MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: python examples/spark/torch_mnist.py
       - &spark-torch-mnist_3
         name: Spark Torch MNIST [attempt 3 of 3]
         if: ${{ !cancelled() && steps.spark-torch-mnist_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Spark Torch MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Spark Torch MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: python examples/spark/torch_mnist.py
       - &spark-lightning-mnist_1
         name: Spark Lightning MNIST [attempt 1 of 3]
         id: spark-lightning-mnist_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'spark-lightning-mnist') }}
-        shell: sh .gridci/step.sh --name "Spark Lightning MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Spark Lightning MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: python examples/spark/lightning_mnist.py
       - &spark-lightning-mnist_2
         name: Spark Lightning MNIST [attempt 2 of 3]
         id: spark-lightning-mnist_2
         if: ${{ !cancelled() && steps.spark-lightning-mnist_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Spark Lightning MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Spark Lightning MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: python examples/spark/lightning_mnist.py
       - &spark-lightning-mnist_3
         name: Spark Lightning MNIST [attempt 3 of 3]
         if: ${{ !cancelled() && steps.spark-lightning-mnist_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Spark Lightning MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Spark Lightning MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: python examples/spark/lightning_mnist.py
       - &spark-tensorflow-2-0-mnist-data-service_1
         name: Spark TensorFlow 2.0 MNIST Data Service [attempt 1 of 3]
         id: spark-tensorflow-2-0-mnist-data-service_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'spark-tensorflow-2-0-mnist-data-service') }}
-        shell: sh .gridci/step.sh --name "Spark TensorFlow 2.0 MNIST Data Service" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Spark TensorFlow 2.0 MNIST Data Service" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: python examples/spark/data_service.py
       - &spark-tensorflow-2-0-mnist-data-service_2
         name: Spark TensorFlow 2.0 MNIST Data Service [attempt 2 of 3]
         id: spark-tensorflow-2-0-mnist-data-service_2
         if: ${{ !cancelled() && steps.spark-tensorflow-2-0-mnist-data-service_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Spark TensorFlow 2.0 MNIST Data Service" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Spark TensorFlow 2.0 MNIST Data Service" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: python examples/spark/data_service.py
       - &spark-tensorflow-2-0-mnist-data-service_3
         name: Spark TensorFlow 2.0 MNIST Data Service [attempt 3 of 3]
         if: ${{ !cancelled() && steps.spark-tensorflow-2-0-mnist-data-service_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Spark TensorFlow 2.0 MNIST Data Service" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Spark TensorFlow 2.0 MNIST Data Service" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: python examples/spark/data_service.py
       - name: Spark Keras MNIST [attempt 1 of 3]
         id: spark-keras-mnist_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'spark-keras-mnist') }}
-        shell: sh .gridci/step.sh --name "Spark Keras MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Spark Keras MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: python examples/spark/keras_mnist.py
       - name: Spark Keras MNIST [attempt 2 of 3]
         id: spark-keras-mnist_2
         if: ${{ !cancelled() && steps.spark-keras-mnist_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Spark Keras MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Spark Keras MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: python examples/spark/keras_mnist.py
       - name: Spark Keras MNIST [attempt 3 of 3]
         if: ${{ !cancelled() && steps.spark-keras-mnist_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Spark Keras MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Spark Keras MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: python examples/spark/keras_mnist.py
       - name: Spark Keras Rossmann Run [attempt 1 of 3]
         id: spark-keras-rossmann-run_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'spark-keras-rossmann-run') }}
-        shell: sh .gridci/step.sh --name "Spark Keras Rossmann Run" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Spark Keras Rossmann Run" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: python examples/spark/rossmann_run.py
       - name: Spark Keras Rossmann Run [attempt 2 of 3]
         id: spark-keras-rossmann-run_2
         if: ${{ !cancelled() && steps.spark-keras-rossmann-run_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Spark Keras Rossmann Run" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Spark Keras Rossmann Run" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: python examples/spark/rossmann_run.py
       - name: Spark Keras Rossmann Run [attempt 3 of 3]
         if: ${{ !cancelled() && steps.spark-keras-rossmann-run_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Spark Keras Rossmann Run" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Spark Keras Rossmann Run" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: python examples/spark/rossmann_run.py
       - name: Spark Keras Rossmann Estimator [attempt 1 of 3]
         id: spark-keras-rossmann-estimator_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'spark-keras-rossmann-estimator') }}
-        shell: sh .gridci/step.sh --name "Spark Keras Rossmann Estimator" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Spark Keras Rossmann Estimator" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: python examples/spark/rossmann_estimator.py
       - name: Spark Keras Rossmann Estimator [attempt 2 of 3]
         id: spark-keras-rossmann-estimator_2
         if: ${{ !cancelled() && steps.spark-keras-rossmann-estimator_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Spark Keras Rossmann Estimator" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Spark Keras Rossmann Estimator" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: python examples/spark/rossmann_estimator.py
       - name: Spark Keras Rossmann Estimator [attempt 3 of 3]
         if: ${{ !cancelled() && steps.spark-keras-rossmann-estimator_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Spark Keras Rossmann Estimator" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Spark Keras Rossmann Estimator" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: python examples/spark/rossmann_estimator.py
       - &single-pytorch-mnist_1
         name: Single PyTorch MNIST [attempt 1 of 3]
         id: single-pytorch-mnist_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'single-pytorch-mnist') }}
-        shell: sh .gridci/step.sh --name "Single PyTorch MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Single PyTorch MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: python examples/torch/mnist.py
       - &single-pytorch-mnist_2
         name: Single PyTorch MNIST [attempt 2 of 3]
         id: single-pytorch-mnist_2
         if: ${{ !cancelled() && steps.single-pytorch-mnist_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Single PyTorch MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Single PyTorch MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: python examples/torch/mnist.py
       - &single-pytorch-mnist_3
         name: Single PyTorch MNIST [attempt 3 of 3]
         if: ${{ !cancelled() && steps.single-pytorch-mnist_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Single PyTorch MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Single PyTorch MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: python examples/torch/mnist.py
       - name: Single Keras MNIST [attempt 1 of 3]
         id: single-keras-mnist_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'single-keras-mnist') }}
-        shell: sh .gridci/step.sh --name "Single Keras MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Single Keras MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: python examples/tf1/keras_mnist.py
       - name: Single Keras MNIST [attempt 2 of 3]
         id: single-keras-mnist_2
         if: ${{ !cancelled() && steps.single-keras-mnist_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Single Keras MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Single Keras MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: python examples/tf1/keras_mnist.py
       - name: Single Keras MNIST [attempt 3 of 3]
         if: ${{ !cancelled() && steps.single-keras-mnist_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Single Keras MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Single Keras MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: python examples/tf1/keras_mnist.py
       - name: Single MXNet MNIST [attempt 1 of 3]
         id: single-mxnet-mnist_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'single-mxnet-mnist') }}
-        shell: sh .gridci/step.sh --name "Single MXNet MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Single MXNet MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: python examples/mxnet/mnist.py
       - name: Single MXNet MNIST [attempt 2 of 3]
         id: single-mxnet-mnist_2
         if: ${{ !cancelled() && steps.single-mxnet-mnist_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Single MXNet MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Single MXNet MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: python examples/mxnet/mnist.py
       - name: Single MXNet MNIST [attempt 3 of 3]
         if: ${{ !cancelled() && steps.single-mxnet-mnist_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Single MXNet MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Single MXNet MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: python examples/mxnet/mnist.py
       - &finish
         name: Finish
@@ -1078,8 +1072,7 @@ jobs:
           - id: build-and-test-heads-cpu-openmpi-gloo-3.8-head-none-head-head-3.3.1
             accelerator: cpu
             timeout_minutes: 360
-            build_timeout: "30m"
-            accelerator_dockerfile: Dockerfile.test.cpu
+            build_timeout: 30m
             steps:
               [gloo-parallel-pytests, gloo-single-pytests, gloo-cluster-pytests, gloo-tensorflow-2-0-mnist-horovodrun,
                gloo-tensorflow-2-0-mnist-api, gloo-tensorflow-2-0-keras-mnist-horovodrun,
@@ -1095,8 +1088,7 @@ jobs:
           - id: build-and-test-heads-gpu-openmpi-gloo-3.8-head-none-head-head-3.3.1
             accelerator: gpu
             timeout_minutes: 141
-            build_timeout: "40m"
-            accelerator_dockerfile: Dockerfile.test.gpu
+            build_timeout: 40m
             steps: []
         exclude: ${{ fromJSON(needs.select.outputs.exclude || '{}').build-and-test-heads || fromJSON('[]') }}
     runs-on: ubuntu-latest
@@ -1113,27 +1105,33 @@ jobs:
       MATRIX_PYSPARK: "3.3.1"
     steps:
       - *checkout
-      - *start
+      - *start-2
       - *free-disk-space
       - name: Build [attempt 1 of 3]
         id: build_1
         env:
           GRIDCI_STEP_TIMEOUT: ${{ matrix.cell.build_timeout }}
         shell: sh .gridci/step.sh --name Build --attempts 3 --delay 10s --attempt 1 {0}
-        run: docker build --tag horovod-test --file ${{ matrix.cell.accelerator_dockerfile }} --build-arg BACKEND=openmpi-gloo --build-arg PYTHON=3.8 --build-arg PYSPARK=3.3.1 --build-arg TENSORFLOW=head --build-arg KERAS=none --build-arg TORCH=head --build-arg MXNET=head .
+        run: |
+          "$GRIDCI_BUILD" --file "Dockerfile.test.${{ matrix.cell.accelerator }}" --arg BACKEND="openmpi-gloo" --arg PYTHON="3.8" --arg PYSPARK="3.3.1" \
+            --arg TENSORFLOW="head" --arg KERAS="none" --arg TORCH="head" --arg MXNET="head" -- "."
       - name: Build [attempt 2 of 3]
         id: build_2
         if: ${{ !cancelled() && steps.build_1.outputs.retry }}
         env:
           GRIDCI_STEP_TIMEOUT: ${{ matrix.cell.build_timeout }}
         shell: sh .gridci/step.sh --name Build --attempts 3 --delay 10s --attempt 2 {0}
-        run: docker build --tag horovod-test --file ${{ matrix.cell.accelerator_dockerfile }} --build-arg BACKEND=openmpi-gloo --build-arg PYTHON=3.8 --build-arg PYSPARK=3.3.1 --build-arg TENSORFLOW=head --build-arg KERAS=none --build-arg TORCH=head --build-arg MXNET=head .
+        run: |
+          "$GRIDCI_BUILD" --file "Dockerfile.test.${{ matrix.cell.accelerator }}" --arg BACKEND="openmpi-gloo" --arg PYTHON="3.8" --arg PYSPARK="3.3.1" \
+            --arg TENSORFLOW="head" --arg KERAS="none" --arg TORCH="head" --arg MXNET="head" -- "."
       - name: Build [attempt 3 of 3]
         if: ${{ !cancelled() && steps.build_2.outputs.retry }}
         env:
           GRIDCI_STEP_TIMEOUT: ${{ matrix.cell.build_timeout }}
         shell: sh .gridci/step.sh --name Build --attempts 3 --delay 10s --attempt 3 {0}
-        run: docker build --tag horovod-test --file ${{ matrix.cell.accelerator_dockerfile }} --build-arg BACKEND=openmpi-gloo --build-arg PYTHON=3.8 --build-arg PYSPARK=3.3.1 --build-arg TENSORFLOW=head --build-arg KERAS=none --build-arg TORCH=head --build-arg MXNET=head .
+        run: |
+          "$GRIDCI_BUILD" --file "Dockerfile.test.${{ matrix.cell.accelerator }}" --arg BACKEND="openmpi-gloo" --arg PYTHON="3.8" --arg PYSPARK="3.3.1" \
+            --arg TENSORFLOW="head" --arg KERAS="none" --arg TORCH="head" --arg MXNET="head" -- "."
       - *ready-for-tests
       - *gloo-parallel-pytests_1
       - *gloo-parallel-pytests_2
@@ -1165,30 +1163,30 @@ jobs:
       - name: Gloo MXNet2 MNIST horovodrun [attempt 1 of 3]
         id: gloo-mxnet2-mnist-horovodrun_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-mxnet2-mnist-horovodrun') }}
-        shell: sh .gridci/step.sh --name "Gloo MXNet2 MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Gloo MXNet2 MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: horovodrun -np 2 --gloo python examples/mxnet2/mnist.py
       - name: Gloo MXNet2 MNIST horovodrun [attempt 2 of 3]
         id: gloo-mxnet2-mnist-horovodrun_2
         if: ${{ !cancelled() && steps.gloo-mxnet2-mnist-horovodrun_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo MXNet2 MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Gloo MXNet2 MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: horovodrun -np 2 --gloo python examples/mxnet2/mnist.py
       - name: Gloo MXNet2 MNIST horovodrun [attempt 3 of 3]
         if: ${{ !cancelled() && steps.gloo-mxnet2-mnist-horovodrun_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo MXNet2 MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Gloo MXNet2 MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: horovodrun -np 2 --gloo python examples/mxnet2/mnist.py
       - name: Gloo MXNet2 MNIST api [attempt 1 of 3]
         id: gloo-mxnet2-mnist-api_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'gloo-mxnet2-mnist-api') }}
-        shell: sh .gridci/step.sh --name "Gloo MXNet2 MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Gloo MXNet2 MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: python examples/mxnet2/mnist.py --launcher gloo
       - name: Gloo MXNet2 MNIST api [attempt 2 of 3]
         id: gloo-mxnet2-mnist-api_2
         if: ${{ !cancelled() && steps.gloo-mxnet2-mnist-api_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo MXNet2 MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Gloo MXNet2 MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: python examples/mxnet2/mnist.py --launcher gloo
       - name: Gloo MXNet2 MNIST api [attempt 3 of 3]
         if: ${{ !cancelled() && steps.gloo-mxnet2-mnist-api_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Gloo MXNet2 MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Gloo MXNet2 MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: python examples/mxnet2/mnist.py --launcher gloo
       - *gloo-tensorflow-2-0-mnist-elastic-horovodrun_1
       - *gloo-tensorflow-2-0-mnist-elastic-horovodrun_2
@@ -1226,30 +1224,30 @@ jobs:
       - name: MPI MXNet2 MNIST horovodrun [attempt 1 of 3]
         id: mpi-mxnet2-mnist-horovodrun_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'mpi-mxnet2-mnist-horovodrun') }}
-        shell: sh .gridci/step.sh --name "MPI MXNet2 MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "MPI MXNet2 MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: horovodrun -np 2 --mpi python examples/mxnet2/mnist.py
       - name: MPI MXNet2 MNIST horovodrun [attempt 2 of 3]
         id: mpi-mxnet2-mnist-horovodrun_2
         if: ${{ !cancelled() && steps.mpi-mxnet2-mnist-horovodrun_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "MPI MXNet2 MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "MPI MXNet2 MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: horovodrun -np 2 --mpi python examples/mxnet2/mnist.py
       - name: MPI MXNet2 MNIST horovodrun [attempt 3 of 3]
         if: ${{ !cancelled() && steps.mpi-mxnet2-mnist-horovodrun_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "MPI MXNet2 MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "MPI MXNet2 MNIST horovodrun" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: horovodrun -np 2 --mpi python examples/mxnet2/mnist.py
       - name: MPI MXNet2 MNIST api [attempt 1 of 3]
         id: mpi-mxnet2-mnist-api_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'mpi-mxnet2-mnist-api') }}
-        shell: sh .gridci/step.sh --name "MPI MXNet2 MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "MPI MXNet2 MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: python examples/mxnet2/mnist.py --launcher mpi
       - name: MPI MXNet2 MNIST api [attempt 2 of 3]
         id: mpi-mxnet2-mnist-api_2
         if: ${{ !cancelled() && steps.mpi-mxnet2-mnist-api_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "MPI MXNet2 MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "MPI MXNet2 MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: python examples/mxnet2/mnist.py --launcher mpi
       - name: MPI MXNet2 MNIST api [attempt 3 of 3]
         if: ${{ !cancelled() && steps.mpi-mxnet2-mnist-api_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "MPI MXNet2 MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "MPI MXNet2 MNIST api" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: python examples/mxnet2/mnist.py --launcher mpi
       - *run-pytests-test-interactiverun_1
       - *run-pytests-test-interactiverun_2
@@ -1275,16 +1273,16 @@ jobs:
       - name: Single MXNet2 MNIST [attempt 1 of 3]
         id: single-mxnet2-mnist_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.cell.steps, 'single-mxnet2-mnist') }}
-        shell: sh .gridci/step.sh --name "Single MXNet2 MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
+        shell: sh .gridci/step.sh --name "Single MXNet2 MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 1 {0}
         run: python examples/mxnet2/mnist.py
       - name: Single MXNet2 MNIST [attempt 2 of 3]
         id: single-mxnet2-mnist_2
         if: ${{ !cancelled() && steps.single-mxnet2-mnist_1.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Single MXNet2 MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
+        shell: sh .gridci/step.sh --name "Single MXNet2 MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 2 {0}
         run: python examples/mxnet2/mnist.py
       - name: Single MXNet2 MNIST [attempt 3 of 3]
         if: ${{ !cancelled() && steps.single-mxnet2-mnist_2.outputs.retry }}
-        shell: sh .gridci/step.sh --name "Single MXNet2 MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
+        shell: sh .gridci/step.sh --name "Single MXNet2 MNIST" --phase tests --timeout 10m --attempts 3 --delay 10s --in Build --attempt 3 {0}
         run: python examples/mxnet2/mnist.py
       - *finish
       - *artifacts
@@ -1300,13 +1298,11 @@ jobs:
           - id: build-mins-cpu-openmpi-gloo-3.7-min-min-min-min-min
             accelerator: cpu
             timeout_minutes: 111
-            build_timeout: "30m"
-            accelerator_dockerfile: Dockerfile.test.cpu
+            build_timeout: 30m
           - id: build-mins-gpu-openmpi-gloo-3.7-min-min-min-min-min
             accelerator: gpu
             timeout_minutes: 141
-            build_timeout: "40m"
-            accelerator_dockerfile: Dockerfile.test.gpu
+            build_timeout: 40m
         exclude: ${{ fromJSON(needs.select.outputs.exclude || '{}').build-mins || fromJSON('[]') }}
     runs-on: ubuntu-latest
     timeout-minutes: ${{ matrix.cell.timeout_minutes }}
@@ -1322,27 +1318,33 @@ jobs:
       MATRIX_PYSPARK: min
     steps:
       - *checkout
-      - *start
+      - *start-2
       - *free-disk-space
       - name: Build [attempt 1 of 3]
         id: build_1
         env:
           GRIDCI_STEP_TIMEOUT: ${{ matrix.cell.build_timeout }}
         shell: sh .gridci/step.sh --name Build --attempts 3 --delay 10s --attempt 1 {0}
-        run: docker build --tag horovod-test --file ${{ matrix.cell.accelerator_dockerfile }} --build-arg BACKEND=openmpi-gloo --build-arg PYTHON=3.7 --build-arg PYSPARK=min --build-arg TENSORFLOW=min --build-arg KERAS=min --build-arg TORCH=min --build-arg MXNET=min .
+        run: |
+          "$GRIDCI_BUILD" --file "Dockerfile.test.${{ matrix.cell.accelerator }}" --arg BACKEND="openmpi-gloo" --arg PYTHON="3.7" --arg PYSPARK="min" \
+            --arg TENSORFLOW="min" --arg KERAS="min" --arg TORCH="min" --arg MXNET="min" -- "."
       - name: Build [attempt 2 of 3]
         id: build_2
         if: ${{ !cancelled() && steps.build_1.outputs.retry }}
         env:
           GRIDCI_STEP_TIMEOUT: ${{ matrix.cell.build_timeout }}
         shell: sh .gridci/step.sh --name Build --attempts 3 --delay 10s --attempt 2 {0}
-        run: docker build --tag horovod-test --file ${{ matrix.cell.accelerator_dockerfile }} --build-arg BACKEND=openmpi-gloo --build-arg PYTHON=3.7 --build-arg PYSPARK=min --build-arg TENSORFLOW=min --build-arg KERAS=min --build-arg TORCH=min --build-arg MXNET=min .
+        run: |
+          "$GRIDCI_BUILD" --file "Dockerfile.test.${{ matrix.cell.accelerator }}" --arg BACKEND="openmpi-gloo" --arg PYTHON="3.7" --arg PYSPARK="min" \
+            --arg TENSORFLOW="min" --arg KERAS="min" --arg TORCH="min" --arg MXNET="min" -- "."
       - name: Build [attempt 3 of 3]
         if: ${{ !cancelled() && steps.build_2.outputs.retry }}
         env:
           GRIDCI_STEP_TIMEOUT: ${{ matrix.cell.build_timeout }}
         shell: sh .gridci/step.sh --name Build --attempts 3 --delay 10s --attempt 3 {0}
-        run: docker build --tag horovod-test --file ${{ matrix.cell.accelerator_dockerfile }} --build-arg BACKEND=openmpi-gloo --build-arg PYTHON=3.7 --build-arg PYSPARK=min --build-arg TENSORFLOW=min --build-arg KERAS=min --build-arg TORCH=min --build-arg MXNET=min .
+        run: |
+          "$GRIDCI_BUILD" --file "Dockerfile.test.${{ matrix.cell.accelerator }}" --arg BACKEND="openmpi-gloo" --arg PYTHON="3.7" --arg PYSPARK="min" \
+            --arg TENSORFLOW="min" --arg KERAS="min" --arg TORCH="min" --arg MXNET="min" -- "."
       - *finish
       - *artifacts
 

@@ -17,7 +17,7 @@ env:
   GRIDCI_PLATFORM: github
 
 jobs:
-  test:
+  test-1:
     name: ${{ matrix.id }}
     strategy:
       fail-fast: false
@@ -26,79 +26,61 @@ jobs:
           - id: test-py312-torch2.5-cpu
             image: py312
             framework: torch2.5
-            accelerator: cpu
-            runner: ubuntu-latest
             image_ref: python:3.12
-            timeout_minutes: 56
             framework_pip: torch==2.5.1
-            steps: []
           - id: test-py312-jax0.4-cpu
             image: py312
             framework: jax0.4
-            accelerator: cpu
-            runner: ubuntu-latest
             image_ref: python:3.12
-            timeout_minutes: 56
             framework_pip: jax==0.4.38
-            steps: []
           - id: test-py310-torch2.5-cpu
             image: py310
             framework: torch2.5
-            accelerator: cpu
-            runner: ubuntu-latest
             image_ref: python:3.10
-            timeout_minutes: 56
             framework_pip: torch==2.5.1
-            steps: []
-          - id: test-py312-torch2.5-t4
-            image: py312
-            framework: torch2.5
-            accelerator: t4
-            runner: [self-hosted, t4]
-            image_ref: python:3.12
-            timeout_minutes: 76
-            framework_pip: torch==2.5.1
-            steps: [kernels]
-    runs-on: ${{ matrix.runner }}
+    runs-on: ubuntu-latest
     container:
       image: ${{ matrix.image_ref }}
-    timeout-minutes: ${{ matrix.timeout_minutes }}
+    timeout-minutes: 56
     env:
       GRIDCI_JOB: ${{ matrix.id }}
       MATRIX_IMAGE: ${{ matrix.image }}
       MATRIX_FRAMEWORK: ${{ matrix.framework }}
-      MATRIX_ACCELERATOR: ${{ matrix.accelerator }}
+      MATRIX_ACCELERATOR: cpu
     steps:
-      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+      - &checkout
+        uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - name: Start
+      - &start
+        name: Start
         run: sh .gridci/job.sh start
       - name: Install
         shell: sh .gridci/step.sh --name Install --timeout 15m {0}
         run: pip install . pytest ${{ matrix.framework_pip }}
-      - name: Ready for tests
+      - &ready-for-tests
+        name: Ready for tests
         id: ready
         run: sh .gridci/job.sh ready
-      - name: Unit [attempt 1 of 3]
+      - &unit_1
+        name: Unit [attempt 1 of 3]
         id: unit_1
         if: ${{ !cancelled() && steps.ready.outcome == 'success' }}
         shell: sh .gridci/step.sh --name Unit --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 1 {0}
         run: pytest --junit-xml "$GRIDCI_ARTIFACTS/unit.xml"
-      - name: Unit [attempt 2 of 3]
+      - &unit_2
+        name: Unit [attempt 2 of 3]
         id: unit_2
         if: ${{ !cancelled() && steps.unit_1.outputs.retry }}
         shell: sh .gridci/step.sh --name Unit --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 2 {0}
         run: pytest --junit-xml "$GRIDCI_ARTIFACTS/unit.xml"
-      - name: Unit [attempt 3 of 3]
+      - &unit_3
+        name: Unit [attempt 3 of 3]
         if: ${{ !cancelled() && steps.unit_2.outputs.retry }}
         shell: sh .gridci/step.sh --name Unit --phase tests --timeout 10m --attempts 3 --delay 10s --attempt 3 {0}
         run: pytest --junit-xml "$GRIDCI_ARTIFACTS/unit.xml"
-      - name: Kernels
-        if: ${{ !cancelled() && steps.ready.outcome == 'success' && contains(matrix.steps, 'kernels') }}
-        shell: sh .gridci/step.sh --name Kernels --phase tests --timeout 20m {0}
-        run: pytest tests/gpu
-      - name: Finish
+      - &finish
+        name: Finish
         if: ${{ always() }}
         run: sh .gridci/job.sh finish
       - name: Upload artifacts
@@ -111,9 +93,51 @@ jobs:
           if-no-files-found: ignore
           overwrite: true
 
+  test-py312-torch2_5-t4:
+    name: test-py312-torch2.5-t4
+    runs-on: [self-hosted, t4]
+    container:
+      image: python:3.12
+      options: "--gpus all --env CUDA_VISIBLE_DEVICES"
+    timeout-minutes: 76
+    env:
+      GRIDCI_JOB: test-py312-torch2.5-t4
+      MATRIX_IMAGE: py312
+      MATRIX_FRAMEWORK: torch2.5
+      MATRIX_ACCELERATOR: t4
+      GRIDCI_ACCELERATOR: cuda
+      GRIDCI_DEVICES: "1"
+    steps:
+      - *checkout
+      - *start
+      - name: Check the devices
+        shell: sh .gridci/step.sh --name "Check the devices (runner)" --timeout 5m --infrastructure {0}
+        run: sh .gridci/devices.sh
+      - name: Install
+        shell: sh .gridci/step.sh --name Install --timeout 15m {0}
+        run: pip install . pytest torch==2.5.1
+      - *ready-for-tests
+      - *unit_1
+      - *unit_2
+      - *unit_3
+      - name: Kernels
+        if: ${{ !cancelled() && steps.ready.outcome == 'success' }}
+        shell: sh .gridci/step.sh --name Kernels --phase tests --timeout 20m {0}
+        run: pytest tests/gpu
+      - *finish
+      - name: Upload artifacts
+        if: ${{ always() }}
+        uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+        with:
+          name: test-py312-torch2.5-t4
+          path: .gridci/_job/artifacts
+          include-hidden-files: true
+          if-no-files-found: ignore
+          overwrite: true
+
   gate:
     name: ci gate
-    needs: [test]
+    needs: [test-1, test-py312-torch2_5-t4]
     if: ${{ always() }}
     runs-on: ubuntu-latest
     timeout-minutes: 5
@@ -125,5 +149,6 @@ jobs:
       - name: Judge the results
         env:
           RESULTS_1: |
-            test ${{ needs.test.result }}
+            test-1 ${{ needs.test-1.result }}
+            test-py312-torch2_5-t4 ${{ needs.test-py312-torch2_5-t4.result }}
         run: printf %s "$RESULTS_1" | sh .gridci/gate.sh
