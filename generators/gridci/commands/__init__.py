@@ -63,4 +63,7 @@ def cli() -> None:
 
 def main() -> None:
     gc.disable()  # a short run that frees almost nothing, so collecting only costs time
-    cli(prog_name="gridci")
+    try:
+        cli(prog_name="gridci")
+    finally:
+        gc.freeze()  # or Python would collect after all, as it exits
