@@ -176,3 +176,25 @@ def test_a_wide_matrix_is_a_product_less_its_exclusions(tmp_path):
     }
     script = "make {{ ('${{ secrets.' ~ a ~ '_KEY }}') | raw }} all"
     assert matrix["jobs"]["test"]["steps"] == [{"name": "make", "run": script}]
+
+
+def test_a_step_whose_skipping_is_read_stays_in_the_job(tmp_path):
+    steps = "{id: a, run: make, if: false}, {run: exit 1, if: steps.a.outcome == 'skipped'}"
+    first = convert(tmp_path, "on: push\n" + JOB.replace("{run: make}", steps))[0]["jobs"]["test"]["steps"][0]
+    assert first == {"name": "make", "run": "make", "github": {"id": "a", "if": "${{ false }}"}}
+
+
+def test_templates_and_selectors_name_the_keys_that_were_meant(tmp_path):
+    text = """
+        on: push
+        jobs:
+          test:
+            runs-on: ubuntu-latest
+            strategy:
+              matrix: {a: [p, q], b: [p, q], include: [{a: p, b: q, command: "cover | tee log"}]}
+            steps: [{run: "${{ matrix.command || matrix.b }}"}, {run: upload, if: matrix.command}]
+    """
+    assert convert(tmp_path, text)[0]["jobs"]["test"]["steps"] == [
+        {"name": "Run", "run": "set +o pipefail\n{{ command | default(b) | raw }}\n"},
+        {"name": "upload", "when": {"command": "cover | tee log"}, "run": "upload"},
+    ]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import json
 import math
+from collections.abc import Iterator
 from typing import Any
 
 from gridci.common.writer import Flow, Inline
@@ -19,12 +20,18 @@ def boxes_around(wanted: list[Cell], unwanted: list[Cell]) -> list[Box]:
     found: list[Box] = []
     for cell in wanted:
         if not any(_holds(box, cell) for box in found):
-            box: Box = {axis: (value,) for axis, value in cell.items()}
-            for axis in reversed(cell):
-                wider = {name: held for name, held in box.items() if name != axis}
-                box = box if any(_holds(wider, other) for other in unwanted) else wider
-            found.append(box)
+            found.append(min(_widened(cell, unwanted), key=lambda box: (len(box), (None,) in box.values())))
     return _joined(found)
+
+
+def _widened(cell: Cell, unwanted: list[Cell]) -> Iterator[Box]:
+    """What is left of a cell once every axis that can go has gone, trying from either end."""
+    for order in (reversed(cell), iter(cell)):
+        box: Box = {axis: (value,) for axis, value in cell.items()}
+        for axis in order:
+            wider = {name: held for name, held in box.items() if name != axis}
+            box = box if any(_holds(wider, other) for other in unwanted) else wider
+        yield box
 
 
 def _holds(box: Box, cell: Cell) -> bool:

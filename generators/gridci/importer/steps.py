@@ -8,7 +8,7 @@ from typing import Any
 
 from gridci.common.names import numbered
 from gridci.importer import chains
-from gridci.importer.expressions import ALWAYS, TRUE, Expr, all_of, show
+from gridci.importer.expressions import ALWAYS, Expr, all_of, show
 from gridci.importer.folding import fold
 from gridci.importer.references import condition_of, references
 from gridci.importer.translator import Translator, compact, given
@@ -50,6 +50,8 @@ class Steps:
         condition = condition_of(step)
         left = [fold(condition, contexts, as_condition=True) for contexts in self.translator.grid.contexts]
         chosen = [each.kind != "literal" or is_true(each.value) for each in left]
+        if self._is_watched(step) and "skipped" in repr(self.job).lower():
+            chosen = [True] * len(left)  # a step that is absent has no outcome, not even `skipped`
         if not any(chosen):
             findings.give_up("this step runs on no cell, so it is left out", step.at)
             return None, 1
@@ -67,7 +69,7 @@ class Steps:
         allowed = translator.settled(chain[-1].lookup("continue-on-error"))
         if allowed is None:
             rest["continue-on-error"] = step.lookup("continue-on-error")
-        if len(chain) > 1 or not {"*", chains.id_of(step)} & set(references(self.job, "steps")):
+        if len(chain) > 1 or not self._is_watched(step):
             rest.pop("id", None)
         if obstacle:
             findings.keep(obstacle, step.at)
@@ -90,6 +92,9 @@ class Steps:
             findings.keep(f"a step's `{key}`", next(each.at for each in step if each == key))
         return given({**made, "github": compact(block)}), len(chain)
 
+    def _is_watched(self, step: Mapping) -> bool:
+        return "id" in step and bool({"*", chains.id_of(step)} & set(references(self.job, "steps")))
+
     def _obstacle(
         self, chain: list[Mapping], translator: Translator, systems: set[str | None], after_failure: bool
     ) -> str | None:
@@ -99,14 +104,13 @@ class Steps:
             return f"the action `{as_text(read(step.lookup('uses'))).partition('@')[0]}`"
         shell = read(step.lookup("shell") or self.defaults.get("shell"))
         allowed = translator.settled(step.lookup("continue-on-error"))
-        is_watched = {"*", chains.id_of(step)} & set(references(self.job, "steps"))
         if shell not in (None, "bash"):
             return f"a step for the shell `{shell}`"
         if shell is None and systems & {"windows", None}:
             return "a step that may get PowerShell, on Windows; `shell: bash` would make it portable"
         if after_failure:
             return "a step that may run after a failure, with ordinary steps behind it"
-        if allowed is None or (any(map(is_true, allowed)) and is_watched and len(chain) == 1):
+        if allowed is None or (any(map(is_true, allowed)) and self._is_watched(step) and len(chain) == 1):
             return "a step whose `continue-on-error` or outcome is judged at run time"
         if "timeout-minutes" in step and not duration(step.lookup("timeout-minutes"), translator):
             return "a step whose timeout is known only at run time"
@@ -115,7 +119,10 @@ class Steps:
     def _portable(self, rest: dict[str, Node], translator: Translator) -> dict[str, Any]:
         written = expect(rest.pop("run"), Scalar, "a script")
         script = translator.text(written, shell=True)
-        commands = re.sub(r"(?s)\$\{\{.*?\}\}", "", written) + str(translator.settled(written) or "")
+        pasted = references(written, "matrix") and (
+            translator.settled(written) or self.job.lookup("strategy")
+        )
+        commands = re.sub(r"(?s)\$\{\{.*?\}\}", "", f"{written} {pasted}")
         if not (rest.pop("shell", None) or self.defaults.get("shell")) and _PIPE.search(commands):
             message = (
                 "GitHub's default shell ignores a failure inside a pipe, so `set +o pipefail` keeps that"
@@ -148,13 +155,15 @@ class Steps:
 
 def _first_words(script: str) -> str:
     """The start of its first real command, such as `pip install`."""
-    found = re.search(r"(?m)^ *(?!set |cd |export )[\w./][\w./-]*( +[\w.][\w./-]*(?![^\s;])){0,2}", script)
+    found = re.search(
+        r"(?m)^ *(?!set |cd |export )[\w./][\w./-]*( -m)?( +[\w.][\w./-]*(?![^\s;])){0,2}", script
+    )
     return " ".join(found[0].split())[:60] if found else "Run"
 
 
 def _remainder(left: Expr, read_status: bool, phase: str) -> str:
     """What GitHub still has to judge. Without a status function, it would assume `success()`."""
-    parts = [] if left.kind == "literal" else [part for part in left.conjuncts if part != TRUE]
+    parts = [part for part in left.conjuncts if part.kind != "literal" or not is_true(part.value)]
     if phase == "cleanup":
         parts = [part for part in parts if part != ALWAYS]
     elif read_status and not left.reads_status:

@@ -12,7 +12,7 @@ from gridci.common.diagnostics import InputError, Location
 from gridci.common.writer import Flow, Inline
 from gridci.expand.syntax import Tag, split_template
 from gridci.importer import boxes
-from gridci.importer.expressions import Embedded, show, split
+from gridci.importer.expressions import Embedded, Expr, show, split
 from gridci.importer.findings import Findings, KeepMatrix
 from gridci.importer.folding import Contexts, fold
 from gridci.importer.grid import Cells
@@ -61,15 +61,27 @@ class Translator:
                 raise KeepMatrix(self.job, f"`{part.source}` is more than plain text")
             texts.append(as_text(folded.value) if folded.kind == "literal" else f"${{{{ {show(folded)} }}}}")
         is_raw = shell and not all(map(_SHELL_SAFE.fullmatch, texts))
-        reference, fallback = part.expression, ""
-        if reference[:2] == ("operator", "||") and reference.args[1].kind == "literal":
-            reference, fallback = reference.args[0], as_text(reference.args[1].value)
-        name = self.grid.names.get(reference.path or ())
-        own = [as_text(fold(reference, contexts).value) for contexts in self.grid.contexts]
-        if name and texts == [text or fallback for text in own]:
-            default = "" if all(own) else f" | default({boxes.literal(fallback)})"
-            return f"{{{{ {name}{default}{' | raw' if is_raw else ''} }}}}"
+        if source := self._by_name(part.expression, texts):
+            return f"{{{{ {source}{' | raw' if is_raw else ''} }}}}"
         return str(self.choice(texts, is_raw))
+
+    def _by_name(self, expression: Expr, texts: list[str]) -> str | None:
+        """`matrix.x`, or `matrix.x || y` where that gives `texts` as a default would."""
+        is_or = expression[:2] == ("operator", "||")
+        first, second = expression.args if is_or else (expression, Expr("literal", ""))
+        own, other = (
+            [as_text(fold(each, contexts).value) for contexts in self.grid.contexts]
+            for each in (first, second)
+        )
+        name = self.grid.names.get(first.path or ())
+        if not name or texts != [text or fallback for text, fallback in zip(own, other, strict=True)]:
+            return None
+        if all(own):
+            return name
+        if second.kind == "literal":
+            return f"{name} | default({boxes.literal(other[0])})"
+        default = self._by_name(second, other)
+        return default and f"{name} | default({default})"
 
     def verbatim(self, source: str) -> str:
         """The compiler takes `${{ matrix.os }}` for a slip if `os` is an axis, be it another job's."""
