@@ -157,11 +157,7 @@ def test_github_starts_on_a_new_label_and_without_a_gate_filters_paths_itself(tm
 def test_horovod_builds_no_image_for_docs_and_nothing_on_a_forks_schedule():
     file = "matrix/horovod/gridci.yaml"
     for_docs = listed(ROOT, Event.pull_request(base="master", changed=("docs/index.rst",)), file=file)
-    assert {"-".join(run.split("-")[:4]) for run in for_docs} == {
-        "freshness",
-        "package",
-        "build-and-test-macos",
-    }
+    assert for_docs == {"freshness", "package"}
     assert listed(ROOT, Event("schedule"), file=file) == set()
 
 

@@ -70,7 +70,8 @@ x-selectors:
 
 jobs:
   .image:
-    only: {paths: [horovod/, test/, examples/, third_party/, cmake/, ci/, "Dockerfile.*", "*.py", "*.txt"]}
+    only: &code
+      paths: [horovod/, test/, examples/, third_party/, cmake/, ci/, "Dockerfile.*", "*.py", "*.txt"]
     checkout: {submodules: true}
     defaults: {timeout: 10m, retry: {attempts: 3, delay: 10s}, in: Build}
     steps:
@@ -255,6 +256,7 @@ jobs:
   build-and-test-macos:
     matrix: macos
     runner: macos
+    only: *code
     checkout: {submodules: true}
     steps: {name: Install, run: ci/install-macos.sh, timeout: 1h}
     tests: {name: Parallel PyTests, run: "horovodrun -np 2 {{ pytest_ranks | raw }}", timeout: 15m}

@@ -1064,7 +1064,7 @@ build-mins-gpu-openmpi-gloo-3.7-min-min-min-min-min:
 build-and-test-macos-openmpi-3.7-1.15.5-2.2.4-1.8.1-1.5.1.post0:
   extends: .build-and-test-macos
   rules:
-    - *on-pull_request
+    - *on-pull_request-2
     - *on-push
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test-macos|build-and-test-macos-openmpi-3\.7-1\.15\.5-2\.2\.4-1\.8\.1-1\.5\.1\.post0|backend=openmpi|python=3\.7|tensorflow=1\.15\.5|keras=2\.2\.4|torch=1\.8\.1|mxnet=1\.5\.1\.post0)(\s+|$))*$/)
@@ -1080,7 +1080,7 @@ build-and-test-macos-openmpi-3.7-1.15.5-2.2.4-1.8.1-1.5.1.post0:
 build-and-test-macos-gloo-3.8-2.10.1-2.10.0-1.12.1-1.8.0.post0:
   extends: .build-and-test-macos
   rules:
-    - *on-pull_request
+    - *on-pull_request-2
     - *on-push
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test-macos|build-and-test-macos-gloo-3\.8-2\.10\.1-2\.10\.0-1\.12\.1-1\.8\.0\.post0|backend=gloo|python=3\.8|tensorflow=2\.10\.1|keras=2\.10\.0|torch=1\.12\.1|mxnet=1\.8\.0\.post0)(\s+|$))*$/)
@@ -1096,7 +1096,7 @@ build-and-test-macos-gloo-3.8-2.10.1-2.10.0-1.12.1-1.8.0.post0:
 build-and-test-macos-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1:
   extends: .build-and-test-macos
   rules:
-    - *on-pull_request
+    - *on-pull_request-2
     - *on-push
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test-macos|build-and-test-macos-openmpi-gloo-3\.8-2\.11\.0-2\.11\.0-1\.13\.0-1\.9\.1|backend=openmpi-gloo|python=3\.8|tensorflow=2\.11\.0|keras=2\.11\.0|torch=1\.13\.0|mxnet=1\.9\.1)(\s+|$))*$/)
