@@ -1,6 +1,10 @@
+import os
+import subprocess
+
 import pytest
 
 from tests import support
+from tests.platforms import DRIVERS, Event, Sandbox
 
 STEP = "steps: {name: Do, run: make}"
 
@@ -43,8 +47,48 @@ def test_job_keys_become_circlecis_own(tmp_path):
     assert job["environment"]["GRIDCI_HOST_DB"] == "localhost"
     assert {"restore_cache": {"keys": ['deps--{{ checksum "a.txt" }}', "deps--"]}} in job["steps"]
     assert {"save_cache": {"key": 'deps--{{ checksum "a.txt" }}', "paths": [".cache"]}} in job["steps"]
-    assert [(entry["context"], entry["serial-group"]) for entry in entries(found)] == [
-        ("staging", f"<< pipeline.id >>/test/{lane}") for lane in (1, 2, 1)
+    assert [(entry["context"], entry.get("requires")) for entry in entries(found)] == [
+        ("staging", None),
+        ("staging", None),
+        ("staging", [{"test-a": "terminal"}]),
+    ]
+
+
+def test_a_queue_outlasts_a_failure_and_a_run_that_is_left_out(tmp_path):
+    sandbox = Sandbox(tmp_path, Event("manual", inputs={"GRIDCI_SELECT": "odd=yes"}))
+    matrix = """
+        targets: circleci
+        axes: {n: [1, 2, 3], odd: [yes, no]}
+        matrices: {some: {rows: [{n: 1, odd: yes}, {n: 2, odd: no}, {n: 3, odd: yes}]}}
+        jobs:
+          test:
+            max-parallel: 1
+            steps: {name: Do, run: 'echo "$MATRIX_N" >> "$EVIDENCE/order"; [ "$MATRIX_N" != 1 ]'}
+        workflows: {ci: {on: manual}}
+    """
+    files = support.render(sandbox.repository, matrix)
+    last = entries(support.parse(files[".circleci/config-jobs.yml"]))[-1]
+    assert last["requires"] == ["selected", {"test-1-yes": "terminal"}, {"test-2-no": "terminal"}]
+    sandbox.write(files)
+    sandbox.commit()
+    result = DRIVERS["circleci"](sandbox)
+    assert (result.passed, sandbox.notes()) == (False, {"order": "1\n3\n"}), result.log
+
+
+def test_the_continued_file_has_only_branch_and_tag_filters(tmp_path):
+    matrix = f"""
+        targets: circleci
+        jobs: {{here: {{only: {{repository: a/b}}, {STEP}}}, later: {{only: {{events: pull_request}}, {STEP}}}}}
+    """
+    support.put(tmp_path, {name: text.encode() for name, text in support.render(tmp_path, matrix).items()})
+    # CircleCI does not name the repository here, and what is unknown keeps no job from running.
+    env = {"GRIDCI_PLATFORM": "circleci", "GRIDCI_EVENT": "push", "GRIDCI_REPOSITORY": "/"}
+    command = ["sh", ".gridci/select.sh", "--config", ".circleci/config-jobs.yml", "next.yml"]
+    subprocess.run(command, cwd=tmp_path, env={**env, "PATH": os.environ["PATH"]}, check=True)
+    assert [entry["filters"] for entry in entries(support.parse((tmp_path / "next.yml").read_text()))] == [
+        {"tags": {"only": "/.*/"}},
+        {"tags": {"only": "/.*/"}},
+        {"branches": {"ignore": "/.*/"}},
     ]
 
 

@@ -1,7 +1,7 @@
 """Checks a CircleCI configuration and expands it into the jobs that one event runs."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 
 import yaml
@@ -44,6 +44,7 @@ class Job:
     requires: list[str]
     settings: dict
     steps: list[tuple[str, dict]]
+    any_result: frozenset[str] = frozenset()  # those of `requires` that only have to be `terminal`
 
 
 class _Loader(yaml.CSafeLoader):
@@ -118,16 +119,22 @@ def _bind(where, owner, arguments, scope, prefix="parameters"):
 
 
 def _workflow_jobs(config, entries, scope):
-    jobs, selected = {}, set()
+    jobs, selected, groups = {}, set(), set()
     for definition, entry in map(_name_and_body, entries):
         ensure(definition in config["jobs"], f"unknown job {definition!r}")
         name = entry.get("name", definition)
         _check_name(name)
         ensure(name.lower() not in map(str.lower, jobs), f"two jobs are named {name!r}")
         requires = entry.get("requires", [])
-        ensure(isinstance(requires, list) and all(isinstance(need, str) for need in requires), "bad requires")
+        ensure(isinstance(requires, list), "bad requires")
+        statuses = dict(map(_name_and_body, requires))
+        ensure(all(status in ({}, "terminal") for status in statuses.values()), "bad requires")
+        any_result = frozenset(need for need, status in statuses.items() if status)
+        if group := entry.get("serial-group"):
+            ensure(group not in groups, f"the serial-group {group} is in one workflow twice")
+            groups.add(group)
         arguments = {key: value for key, value in entry.items() if key not in ENTRY_KEYS}
-        jobs[name] = Job(name, requires, *_expand_job(config, definition, arguments, scope))
+        jobs[name] = Job(name, list(statuses), *_expand_job(config, definition, arguments, scope), any_result)
         if _passes_filters(entry.get("filters", {}), scope):
             selected.add(name)
 
@@ -141,7 +148,7 @@ def _workflow_jobs(config, entries, scope):
         job = jobs[name]
         requires = [need for need in job.requires if need in kept]
         if name in selected and (requires or not job.requires):
-            kept[name] = Job(name, requires, job.settings, job.steps)
+            kept[name] = replace(job, requires=requires)
     return list(kept.values())
 
 

@@ -58,6 +58,8 @@ def _pipeline_values(sandbox):
         "pipeline.event.github.pull_request.number": event.number if is_pull_request else None,
         "pipeline.git.branch": None if event.tag else event.branch,
         "pipeline.git.tag": event.tag or None,
+        "pipeline.git.repo_owner": PROJECT.split("/")[0],
+        "pipeline.git.repo_name": PROJECT.split("/")[1],
         "pipeline.git.revision": sandbox.head,
         "pipeline.git.base_revision": sandbox.before if event.kind == "push" and not event.tag else None,
         "pipeline.schedule.name": event.schedule or None,
@@ -65,14 +67,14 @@ def _pipeline_values(sandbox):
 
 
 def _run_workflow(sandbox, values, jobs):
-    """The runs of the jobs that started. A job starts once all that it requires have passed."""
+    """The runs of the jobs that started. A job starts once all that it requires have their status."""
     workflow_id, futures = str(uuid.uuid4()), {}
 
     def start(job):
-        required = [futures[name].result() for name in job.requires]
-        if any(job_run is None or job_run.failed for job_run in required):
+        ended = {name: futures[name].result() for name in job.requires}
+        if any(not run or run.failed for name, run in ended.items() if name not in job.any_result):
             return None
-        job_run = _JobRun(sandbox, values, workflow_id, job, required)
+        job_run = _JobRun(sandbox, values, workflow_id, job, [run for run in ended.values() if run])
         job_run.run_steps()
         return job_run
 

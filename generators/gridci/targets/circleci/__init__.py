@@ -14,7 +14,6 @@ from gridci.selection import continuation_path, selects
 from gridci.targets.circleci.conditions import Conditions
 from gridci.targets.circleci.jobs import Describer, Run, arguments_of
 from gridci.targets.circleci.selection import START, setup_document, switch
-from gridci.targets.commands import lane
 from gridci.targets.schedules import explain_schedules
 from gridci.targets.selection_table import table, table_path
 from gridci.targets.sharing import share
@@ -31,7 +30,7 @@ def render(plan: Plan, target: Target, problems: Problems) -> dict[str, str]:
     keys = _fitted({workflow.name: workflow.name for workflow in plan.workflows}, ("version",))
     selecting = dict.fromkeys(each.name for each in plan.workflows if selects(each))
     for workflow in plan.workflows:
-        filters = on_tags if conditions.may_be_tag(workflow) else None
+        filters = on_tags if workflow.name in selecting or conditions.may_be_tag(workflow) else None
         entries = _entries(workflow, calls, filters, workflow.name in selecting, problems)
         ours = {"when": conditions.of(workflow), "jobs": entries}
         workflows[keys[workflow.name]] = overlay(ours, workflow.blocks.get("circleci", {}))
@@ -84,21 +83,23 @@ def _entries(
 ) -> list[dict[str, Any]]:
     keys = _fitted({job.id: job.name or job.id for job in workflow.jobs}, (START,))
     lists: dict[tuple[object, ...], Anchor] = {}
-    entries: list[dict[str, Any]] = [{START: {"filters": "true"}}] if selecting else []
+    entries: list[dict[str, Any]] = [{START: {"filters": filters}}] if selecting else []
     for job in workflow.jobs:
-        if (job.needs, job.after) not in lists:
-            requires = Flow(keys[run] for run in workflow.waits_for(job))
-            if selecting and job.after and not job.needs:
+        ahead = _queued_behind(workflow, job, selecting)
+        links = job.needs, job.after, ahead
+        if links not in lists:
+            requires: list[object] = [keys[run] for run in workflow.waits_for(job)]
+            if selecting and (job.after or ahead) and not job.needs:
                 requires.append(START)
-            lists[job.needs, job.after] = Anchor(f"{job.job}-requires", requires)
+            queue = [{keys[run]: "terminal"} for run in ahead]
+            lists[links] = Anchor(f"{job.job}-requires", [*requires, *queue] if queue else Flow(requires))
         definition, arguments = calls[workflow.name, job.id]
-        waits = lists[job.needs, job.after]
+        waits = lists[links]
         ours = {
             "name": keys[job.id],
             "requires": (waits if len(waits.value) > 1 else waits.value) or None,
             "filters": switch(workflow, job, problems) if selecting else filters,
             "context": job.environment,
-            "serial-group": _serial_group(workflow, job),
         }
         blocks = (owner.blocks.get("circleci", {}) for owner in (job.runner, job))
         own = ({key: block[key] for key in ENTRY_KEYS if key in block} for block in blocks)
@@ -106,10 +107,14 @@ def _entries(
     return entries
 
 
-def _serial_group(workflow: Workflow, job: Job) -> str | None:
-    if not job.max_parallel or len(workflow.runs[job.job]) <= job.max_parallel:
-        return None
-    return f"<< pipeline.id >>/{_name(job.job)}/{lane(workflow.ranks[job.id], job.max_parallel)}"
+def _queued_behind(workflow: Workflow, job: Job, selecting: bool) -> tuple[str, ...]:
+    """For `max-parallel`. A `serial-group` will not do: CircleCI wants each one only once in a workflow."""
+    if not job.max_parallel:
+        return ()
+    rank = workflow.ranks[job.id]
+    ahead = workflow.runs[job.job][rank % job.max_parallel : rank : job.max_parallel]
+    # A run that is left out would cut its queue in two.
+    return tuple(run.id for run in (ahead if selecting else ahead[-1:]))
 
 
 def _fitted(wanted: dict[str, str], reserved: tuple[str, ...] = ()) -> dict[str, str]:

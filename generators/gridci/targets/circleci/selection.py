@@ -21,7 +21,7 @@ _SELECTED_FILE = "/tmp/gridci-selected.yml"
 
 
 def switch(workflow: Workflow, job: Job, problems: Problems) -> Commented:
-    """The filter that select.sh turns off, by its comment."""
+    """select.sh finds this by its comment, and puts a filter for all refs or for none in its place."""
     if job.only and job.only.labels:
         hint = "select by `paths` or `events`, or leave CircleCI out with `targets`"
         problems.error("CircleCI does not tell a pipeline its pull request's labels", job.place("only"), hint)
@@ -40,13 +40,11 @@ def setup_document(
         **CONTEXT,
         "GRIDCI_BASE": '<< pipeline.event.github.pull_request.base.ref or "" >>',
         "GRIDCI_BEFORE": '<< pipeline.git.base_revision or "" >>',
+        "GRIDCI_REPOSITORY": '<< pipeline.git.repo_owner or "" >>/<< pipeline.git.repo_name or "" >>',
         **{name: f"<< pipeline.parameters.{name} >>" for name in parameters},
     }
     jobs_file = selection.continuation_path(target.path)
-    command = (
-        'export GRIDCI_REPOSITORY="$CIRCLE_PROJECT_USERNAME/$CIRCLE_PROJECT_REPONAME"\n'
-        f"sh {plan.scripts}/select.sh --config {shlex.quote(jobs_file)} {_SELECTED_FILE}\n"
-    )
+    command = f"sh {plan.scripts}/select.sh --config {shlex.quote(jobs_file)} {_SELECTED_FILE}"
     steps = [
         "checkout",
         {"run": {"name": "Select the jobs", "environment": environment, "command": command}},
