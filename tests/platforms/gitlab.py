@@ -20,7 +20,7 @@ def run(sandbox):
     require("rsync")
     config = yaml.safe_load((sandbox.repository / ".gitlab-ci.yml").read_text(encoding="utf-8"))
     command = [require("gitlab-ci-local"), "--no-color", *_variable_flags(sandbox)]
-    # The tool judges `rules:changes` against origin's HEAD, whatever the event and `compare_to` say.
+    # The tool judges `rules:changes` against origin's HEAD, whatever the event.
     sandbox.git("update-ref", "refs/remotes/origin/before", sandbox.before)
     sandbox.git("remote", "set-head", "origin", "before")
     if not _is_created(sandbox, command, config):

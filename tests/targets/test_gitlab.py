@@ -70,7 +70,7 @@ def test_job_keys_become_gitlabs_own(tmp_path):
             {
                 "name": "postgres:17",
                 "alias": "db",
-                "variables": {"PASSWORD": {"value": "a$b", "expand": False}},
+                "variables": {"PASSWORD": "a$$b"},
             }
         ],
         "cache": {"key": {"prefix": "test", "files": ["a.txt"]}, "paths": [".cache"]},
@@ -92,6 +92,31 @@ def test_max_parallel_becomes_that_many_queues(tmp_path):
     assert [config[f"t-{n}"]["resource_group"] for n in "abc"] == [
         f"t-a-$CI_PIPELINE_IID-{n}" for n in (1, 2, 1)
     ]
+
+
+@pytest.mark.parametrize(
+    ("request_filters", "only", "gives_way"),
+    [
+        ("{}", "{tags: v*}", True),
+        ("{}", "{events: push}", False),
+        ("{}", "{branches: develop}", False),
+        ("{branches: main}", "{tags: v*}", False),
+    ],
+)
+def test_a_push_gives_way_only_to_a_merge_request_that_does_its_work(
+    tmp_path, request_filters, only, gives_way
+):
+    text = f"""
+        targets: gitlab
+        jobs: {{test: {{{STEP}}}, ship: {{only: {only}, {STEP}}}}}
+        workflows: {{ci: {{on: {{pull_request: {request_filters}, push: {{}}}}}}}}
+    """
+    assert ("$CI_OPEN_MERGE_REQUESTS" in support.render(tmp_path, text)[".gitlab-ci.yml"]) == gives_way
+
+
+def test_changes_are_the_merge_requests_own(tmp_path):
+    rule, _ = pipeline(tmp_path, f"jobs: {{t: {{only: {{paths: src/}}, {STEP}}}}}\n")["t"]["rules"]
+    assert rule["changes"] == {"paths": ["src/**/*", "gridci.yaml", ".gitlab-ci.yml", ".gridci/**/*"]}
 
 
 def test_the_script_for_windows_keeps_its_verdict_in_sh(tmp_path):

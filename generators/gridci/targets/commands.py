@@ -35,8 +35,3 @@ def heredoc_end(script: str | Spliced, family: Family[Any]) -> str:
         {script} if isinstance(script, str) else {family.text(script, run) for run in range(len(family.runs))}
     )
     return names.numbered("SCRIPT", {line for text in texts for line in text.split("\n")}, "_")
-
-
-def lane(position: int, limit: int) -> int:
-    """Platforms with no limit on parallel runs can still queue them, one queue for each run allowed."""
-    return position % limit + 1

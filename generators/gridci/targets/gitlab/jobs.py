@@ -11,7 +11,6 @@ from gridci.common.merging import overlay
 from gridci.common.writer import Flow
 from gridci.plan import Cache, Job, Target, Workflow
 from gridci.runtime import calls
-from gridci.targets.commands import lane
 from gridci.targets.gitlab.machines import machine, tools_image
 from gridci.targets.gitlab.retries import retry_of
 from gridci.targets.gitlab.scripts import Script
@@ -78,18 +77,25 @@ def _variables(variables: Mapping[str, object]) -> dict[str, Any]:
 
 
 def _services(job: Job) -> list[dict[str, Any]]:
+    """A service's variables must be plain strings, without `expand`."""
     return [
         overlay(
-            {"name": _literal(service.image), "alias": name, "variables": _variables(service.env) or None}
+            {
+                "name": _literal(service.image),
+                "alias": name,
+                "variables": {key: _literal(value) for key, value in service.env.items()} or None,
+            }
         )
         for name, service in job.services.items()
     ]
 
 
 def _resource_group(workflow: Workflow, job: Job) -> str | None:
+    """GitLab cannot limit parallel runs, but it can queue them: one queue for each run allowed."""
     if not job.max_parallel or len(workflow.runs[job.job]) <= job.max_parallel:
         return None
-    return f"{workflow.runs[job.job][0].id}-$CI_PIPELINE_IID-{lane(workflow.ranks[job.id], job.max_parallel)}"
+    queue = workflow.ranks[job.id] % job.max_parallel + 1
+    return f"{workflow.runs[job.job][0].id}-$CI_PIPELINE_IID-{queue}"
 
 
 def _cache(cache: Cache, job: Job, problems: Problems) -> dict[str, Any]:

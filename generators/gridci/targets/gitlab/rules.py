@@ -44,13 +44,14 @@ class Rules:
         self._events = {event for workflow in plan.workflows for event in workflow.triggers}
         self._alone = {event: is_only_one(plan, event) for event in self._events}
         self._selects = {workflow.name for workflow in plan.workflows if selection.selects(workflow)}
+        self._yielding = {workflow.name for workflow in plan.workflows if _request_stands_for_push(workflow)}
         self._by_job: dict[str, dict[str, Anchor]] = {}
         self._lists: dict[tuple[str, tuple[_Rule, ...]], Anchor] = {}
         self._entries: dict[str, Anchor] = {}
 
     def for_pipeline(self) -> dict[str, Any]:
         sources = dict(_SOURCES)
-        if all("pull_request" in each.triggers for each in self.plan.workflows if "push" in each.triggers):
+        if all(each.name in self._yielding for each in self.plan.workflows if "push" in each.triggers):
             sources["push"] += f" && {_NO_DUPLICATE}"
         rules = [{"if": condition} for event, condition in sources.items() if event in self._events]
         return {"auto_cancel": {"on_new_commit": "interruptible"}, "rules": rules}
@@ -119,7 +120,7 @@ class Rules:
             conditions.append(_matching("$CI_MERGE_REQUEST_TARGET_BRANCH_NAME", trigger.branches))
         if event == "push":
             conditions += _on_ref(trigger.branches, trigger.tags)
-            if "pull_request" in workflow.triggers:
+            if workflow.name in self._yielding:
                 conditions.append(_NO_DUPLICATE)
         if event in ("schedule", "manual"):
             named = f'$GRIDCI_WORKFLOW == "{workflow.name}"'
@@ -149,11 +150,23 @@ class Rules:
         paths = [
             re.sub(r"\*\*$", "**/*", each) for each in (*rule.paths, *selection.watched(self.plan, workflow))
         ]
-        start = {"compare_to": "$CI_MERGE_REQUEST_DIFF_BASE_SHA"} if on_request else {}
+        # No `compare_to`: with it, a rename counts only under its new name.
         return [
-            {**entry, "changes": {"paths": paths[i : i + _MOST_PATTERNS], **start}}
+            {**entry, "changes": {"paths": paths[i : i + _MOST_PATTERNS]}}
             for i in range(0, len(paths), _MOST_PATTERNS)
         ]
+
+
+def _request_stands_for_push(workflow: Workflow) -> bool:
+    """Whether any open merge request starts a pipeline, with every job that a push to its branch has."""
+    request = workflow.triggers.get("pull_request")
+    if request is None or request.branches:
+        return False
+    return not any(
+        only.branches or ("push" in only.events and "pull_request" not in only.events and not only.tags)
+        for job in workflow.jobs
+        if (only := job.only)
+    )
 
 
 def _in(repository: str | None) -> list[str]:
