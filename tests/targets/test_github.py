@@ -120,6 +120,18 @@ def test_blocks_merge_and_an_if_narrows_ours(tmp_path):
     assert found["gate"]["steps"][-1]["env"] == {"RESULTS_1": "test ${{ needs.test.result }} unselected\n"}
 
 
+@pytest.mark.parametrize(
+    ("keys", "name"),
+    [
+        ("", "ci gate"),
+        ("only: {events: pull_request},", "ci gate${{ github.event_name == 'push' && ' (push)' || '' }}"),
+        ("github: {if: github.head_ref},", "ci gate${{ github.event_name == 'push' && ' (push)' || '' }}"),
+    ],
+)
+def test_a_push_with_fewer_jobs_cannot_pass_for_the_pull_request(tmp_path, keys, name):
+    assert jobs(tmp_path, f"jobs: {{t: {{{keys} {STEP}}}}}\n")["gate"]["name"] == name
+
+
 def test_pins_replace_the_built_in_commits(tmp_path):
     text = f'targets: {{github: {{pins: {{actions/checkout: "abc123 # v9"}}}}}}\njobs: {{t: {{{STEP}}}}}'
     assert support.render(tmp_path, text)[WORKFLOW].count("uses: actions/checkout@abc123 # v9\n") == 2
@@ -139,8 +151,9 @@ def test_pins_replace_the_built_in_commits(tmp_path):
             "`shell` would bypass this step's timeout and retries",
         ),
         ('steps: {name: Do, run: "echo ${{ x"}', "this `${{` is never closed"),
+        (f"env: {{no_proxy: a, NO_PROXY: a}}, {STEP}", "GitHub takes `no_proxy` and `NO_PROXY` for one name"),
     ],
-    ids=["timeout", "container", "length", "shell", "expression"],
+    ids=["timeout", "container", "length", "shell", "expression", "case"],
 )
 def test_refusals(tmp_path, keys, message):
     assert support.errors(tmp_path, f"jobs: {{t: {{{keys}}}}}\ntargets: github") == [(1, message)]

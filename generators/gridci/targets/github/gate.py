@@ -11,6 +11,7 @@ from gridci.targets.github import actions, machines, selection
 from gridci.targets.github.groups import Group
 
 _RESULTS_PER_VARIABLE = 40  # a string with expressions in it is limited to 21,000 characters
+_OTHER_EVENTS = {"push": "push", "manual": "workflow_dispatch"}
 
 
 def has_gate(workflow: Workflow) -> bool:
@@ -31,7 +32,7 @@ def gate_job(plan: Plan, workflow: Workflow, groups: list[Group], pins: actions.
     judge = f"printf %s {variables} | sh {plan.scripts}/gate.sh"
     return overlay(
         {
-            "name": f"{workflow.name} gate",
+            "name": _name(workflow, groups),
             "needs": Flow([*first, *(group.key for group in groups)]),
             "if": "${{ always() }}",
         },
@@ -44,6 +45,17 @@ def gate_job(plan: Plan, workflow: Workflow, groups: list[Group], pins: actions.
             ],
         },
     )
+
+
+def _name(workflow: Workflow, groups: list[Group]) -> str:
+    """A required check is a name on a commit, so a run that may have fewer jobs must not share it."""
+    varies = selection.selects(workflow) or any(group.may_skip for group in groups)
+    marks = [
+        f"github.event_name == '{name}' && ' ({event})' || "
+        for event, name in _OTHER_EVENTS.items()
+        if varies and event in workflow.triggers
+    ]
+    return f"{workflow.name} gate" + (f"${{{{ {''.join(marks)}'' }}}}" if marks else "")
 
 
 def _result(group: Group) -> str:

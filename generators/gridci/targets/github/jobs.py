@@ -45,6 +45,7 @@ class Describer:
         self, workflow: Workflow, phases: frozenset[str], job: Job
     ) -> tuple[dict[str, Any], list[Item]]:
         env = calls.environment(workflow, job, hosts=bool(job.image))
+        self._check_variables(job)
         ours = {
             "name": job.name or env["GRIDCI_JOB"],
             "runs-on": None,
@@ -110,7 +111,16 @@ class Describer:
         )
         return items
 
+    def _check_variables(self, owner: Job | Step) -> None:
+        """GitHub rejects a file in which two keys of one mapping differ only in case."""
+        first: dict[str, str] = {}
+        for name in (*owner.env, *owner.secrets):
+            if (other := first.setdefault(name.lower(), name)) != name:
+                message = f"GitHub takes `{other}` and `{name}` for one name"
+                self.problems.error(message, owner.place("env"), "export one of them in the script")
+
     def _check(self, step: Step) -> None:
+        self._check_variables(step)
         if step.run and len(step.run) > _LONGEST_SCRIPT:
             message = f"this script has {len(step.run):,} characters, and GitHub takes {_LONGEST_SCRIPT:,}"
             self.problems.error(message, step.place("run"), "move it into a file, and run that")
