@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 
 import pytest
@@ -90,6 +91,21 @@ def test_the_continued_file_has_only_branch_and_tag_filters(tmp_path):
         {"tags": {"only": "/.*/"}},
         {"branches": {"ignore": "/.*/"}},
     ]
+
+
+@pytest.mark.parametrize(
+    ("on", "advice"),
+    [
+        ("{push: {}}", ["use a GitHub App pipeline"]),
+        ("{pull_request: {}, push: {branches: main, tags: v*}}", ["use the GitHub App trigger"]),
+        ("{pull_request: {}, push: {branches: release/*}}", ["use the GitHub App trigger", "add a trigger"]),
+        ("{pull_request: {}, merge_group: {}}", ["use the GitHub App trigger", "add a trigger"]),
+    ],
+)
+def test_generate_names_the_triggers_to_set_up(tmp_path, on, advice):
+    support.write(tmp_path, f"targets: circleci\njobs: {{t: {{{STEP}}}}}\nworkflows: {{ci: {{on: {on}}}}}\n")
+    notes = support.run(tmp_path, "generate").stderr
+    assert re.findall(r"in CircleCI, (.+? (?:pipeline|trigger))", notes) == advice
 
 
 def test_a_block_may_use_tags_and_orbs(tmp_path):

@@ -11,7 +11,7 @@ from gridci.common.merging import overlay
 from gridci.common.writer import Anchor, Flow, Spaced, to_yaml
 from gridci.plan import Job, Plan, Target, Workflow
 from gridci.selection import continuation_path, selects
-from gridci.targets.circleci.conditions import Conditions
+from gridci.targets.circleci.conditions import Conditions, explain_triggers
 from gridci.targets.circleci.jobs import Describer, Run, arguments_of
 from gridci.targets.circleci.selection import START, setup_document, switch
 from gridci.targets.schedules import explain_schedules
@@ -39,10 +39,7 @@ def render(plan: Plan, target: Target, problems: Problems) -> dict[str, str]:
         jobs[START] = {"type": "no-op"}
     document |= {"jobs": jobs, "workflows": workflows}
     explain_schedules(plan, "CircleCI, add a schedule trigger", "parameter", problems)
-    if any("pull_request" in workflow.triggers for workflow in plan.workflows):
-        problems.note(
-            'in CircleCI, use the GitHub App trigger "PR opened or pushed to, default branch and tag pushes"'
-        )
+    explain_triggers(plan, problems)
     if not selecting:
         return {target.path: to_yaml(overlay(document))}
     problems.note('in CircleCI, keep "Enable dynamic config using setup workflows" on')

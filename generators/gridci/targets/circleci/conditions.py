@@ -6,6 +6,7 @@ from typing import Any
 
 from gridci import selection
 from gridci.common import globs
+from gridci.common.diagnostics import Problems
 from gridci.common.writer import Inline
 from gridci.plan import Plan, Workflow
 from gridci.targets.schedules import is_only_one
@@ -62,6 +63,21 @@ class Conditions:
             tests = [f'pipeline.parameters.GRIDCI_WORKFLOW == "{name}"' for name in choices]
             conditions.append(f"({' or '.join(tests)})" if len(tests) > 1 else tests[0])
         return conditions
+
+
+def explain_triggers(plan: Plan, problems: Problems) -> None:
+    """An event that no trigger listens for starts nothing, and nothing says so."""
+    if not any("pull_request" in workflow.triggers for workflow in plan.workflows):
+        problems.note("in CircleCI, use a GitHub App pipeline, since workflows select on its events")
+        return
+    problems.note(
+        'in CircleCI, use the GitHub App trigger "PR opened or pushed to, default branch and tag pushes"'
+    )
+    pushes = (push for workflow in plan.workflows if (push := workflow.triggers.get("push")))
+    branches = {name for push in pushes for name in push.branches or (() if push.tags else ("**",))}
+    has_queue = any("merge_group" in workflow.triggers for workflow in plan.workflows)
+    if has_queue or len(branches) > 1 or any(map(globs.is_glob, branches)):
+        problems.note("in CircleCI, add a trigger for pushes to other branches, or to the merge queue")
 
 
 def _matching(value: str, patterns: tuple[str, ...]) -> str:
