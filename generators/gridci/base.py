@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from gridci import project
-from gridci.common.diagnostics import Diagnostic, InputError, Location
+from gridci.common.diagnostics import Diagnostic, InputError
+from gridci.patched import Patched
 from gridci.plan import Plan
 from gridci.repo import DEFAULT_NAMES, Repo, find_matrix_file, work_tree_of
 from gridci.revision import find_revision
@@ -32,27 +31,8 @@ def load_base(base: str, matrix_file: Path) -> Plan | None:
     alias = path.with_name(matrix_file.name)
     aliases = {alias: path, **({lock_path(alias): lock_path(path)} if repo.read(lock_path(path)) else {})}
     try:
-        return project.load_from(alias, _Aliased(repo, aliases)).plan
+        return project.load_from(alias, Patched(repo, aliases=aliases)).plan
     except InputError as failure:
         hint = "its errors follow; compare with another revision, or with a repaired copy of the file"
         first = Diagnostic(f"the base, {repo.display(path)}, does not load", hint=hint)
         raise InputError(first, *failure.diagnostics) from None
-
-
-@dataclass(frozen=True)
-class _Aliased:
-    repo: Repo
-    aliases: Mapping[Path, Path]
-
-    @property
-    def top(self) -> Path:
-        return self.repo.top
-
-    def read(self, path: Path, at: Location | None = None) -> bytes | None:
-        return self.repo.read(self.aliases.get(path, path), at)
-
-    def files(self, folder: Path) -> list[str]:
-        return self.repo.files(folder)
-
-    def display(self, path: Path) -> str:
-        return self.repo.display(self.aliases.get(path, path))

@@ -122,7 +122,7 @@ def test_a_job_that_pushes_keeps_its_own_checkout(tmp_path):
     [
         ("[a, a]", "steps: [{run: make}]", "no axis can tell its combinations apart"),
         ("[{k: a}, {k: b}]", "container: '${{ matrix.x }}', steps: [{run: make}]", "`${{ matrix.x }}` is more than plain text"),
-        ("[a, b]", "concurrency: '${{ matrix.x }}', steps: [{run: make}]", "an expression reads it by a key that gridci would change"),
+        ("[a, b]", "concurrency: '${{ matrix.x }}', steps: [{run: make}]", "an expression reads it through `needs` or `jobs`, and gridci would split or rename it"),
         ("[a, b]", "steps: [{id: s, run: make, if: env.A == matrix.x}, {run: 'echo ${{ steps.s.outcome }}'}]", "two steps would share an `id`"),
     ],
 )  # fmt: skip

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from gridci import project
@@ -12,26 +11,9 @@ from gridci.importer.jobs import needs_of
 from gridci.importer.layout import locate, read_back
 from gridci.importer.references import condition_of, references
 from gridci.importer.workflow import Converted, jobs_of
-from gridci.repo import display
+from gridci.patched import Patched
+from gridci.repo import WorkTree
 from gridci.spec.nodes import Mapping, Scalar
-
-
-@dataclass(frozen=True)
-class _Draft:
-    """A repository that holds nothing but the matrix file."""
-
-    top: Path
-    path: Path
-    text: str
-
-    def read(self, path: Path, at: Location | None = None) -> bytes | None:
-        return self.text.encode() if path == self.path else None
-
-    def files(self, folder: Path) -> list[str]:
-        return []
-
-    def display(self, path: Path) -> str:
-        return display(path)
 
 
 def prove(
@@ -46,7 +28,7 @@ def prove(
         raise error(f"cannot import `{job}`: {reason}", at, hint)
 
     try:
-        files = project.load_from(path, _Draft(root, path, text)).render()
+        files = project.load_from(path, Patched(WorkTree(root), {path: text})).render()
     except InputError as failure:
         first, document = failure.diagnostics[0], read_back(text)
         line = first.at.line if first.at else 0
@@ -66,7 +48,8 @@ def prove(
         parts = [each for key, each in generated.items() if key == job or key.startswith(f"{job}-")]
         is_renamed = job not in generated or job in ("gate", "select")
         if is_renamed and job.lower() in read_by_name:
-            refuse(job, "an expression reads it by a key that gridci would change", job.at, "rename the job")
+            reason = "an expression reads it through `needs` or `jobs`, and gridci would split or rename it"
+            refuse(job, reason, job.at, "rename the job")
         if is_renamed and runs_after_failure and "max-parallel" in converted.document["jobs"][job]:
             refuse(job, "queuing its parts would hold back a job that runs after a failure", job.at, "")
         ids = [[step["id"] for step in part.get("steps", ()) if "id" in step] for part in parts]
