@@ -65,7 +65,7 @@ def test_refuses(top, name, message):
     assert refusal(find_revision("HEAD", top).read, top / name).message == message
 
 
-@pytest.mark.parametrize("name", ["nope", "--all", "-h", "^HEAD", "HEAD:ab", "HEAD..HEAD", ""])
+@pytest.mark.parametrize("name", ["nope", "--all", "-h", "^HEAD", "HEAD:ab", "nope..HEAD", ""])
 def test_unknown_revision(top, name):
     found = refusal(find_revision, name, top)
     assert found.message == f"`{name}` is neither a file nor a revision that git knows"
@@ -84,8 +84,18 @@ def test_shallow_clone_and_branch_that_is_only_remote(tmp_path):
     git(tmp_path, "clone", "--quiet", "--depth=1", "--no-single-branch", origin.as_uri(), "clone")
     assert "git fetch --unshallow" in refusal(find_revision, "HEAD~1", clone).hint
     assert refusal(find_revision, "old", clone).hint == "did you mean `origin/old`?"
+    assert refusal(find_revision, "old...", clone).hint == "did you mean `origin/old...`?"
     git(clone, "fetch", "--quiet", "--unshallow")
     assert find_revision("HEAD~1", clone).read(clone / "file") == b"1"
+
+
+def test_a_range_and_an_empty_repository_get_their_own_hints(tmp_path):
+    git(tmp_path, "init", "--quiet", "--initial-branch=main")
+    assert refusal(find_revision, "HEAD", tmp_path).hint == "this branch has no commit yet"
+    commit(tmp_path, {"file": "1"})
+    for given, meant in (("main...HEAD", "main..."), ("main..HEAD", "main")):
+        hint = refusal(find_revision, given, tmp_path).hint
+        assert hint == f"the other side is always the work tree, so give no range: `{meant}`"
 
 
 def test_three_dots_mean_where_the_branch_left(tmp_path):

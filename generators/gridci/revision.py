@@ -106,12 +106,7 @@ def find_revision(name: str, folder: Path) -> Revision:
     git(top, "rev-parse", "--git-dir")  # if git refuses the repository, its own message says why
     commit = _commit(top, name.removesuffix("..."))
     if commit is None:
-        hint = "check the spelling, or get it with `git fetch origin BRANCH:refs/remotes/origin/BRANCH`"
-        if _commit(top, remote := f"origin/{name.removesuffix('...')}"):
-            hint = f"did you mean `{remote}`?"
-        elif _is_shallow(top):
-            hint = f"{_DEEPEN}; fetch another branch by its name"
-        raise error(f"`{name}` is neither a file nor a revision that git knows", hint=hint)
+        raise error(f"`{name}` is neither a file nor a revision that git knows", hint=_way_out(top, name))
     if name.endswith("..."):
         try:
             commit = git(top, "merge-base", commit, "HEAD").decode().strip()
@@ -119,6 +114,22 @@ def find_revision(name: str, folder: Path) -> Revision:
             message = f"`{name.removesuffix('...')}` and HEAD have no commit in common"
             raise error(message, hint=_DEEPEN if _is_shallow(top) else "leave out the `...`") from None
     return Revision(top, commit, name)
+
+
+def _way_out(top: Path, name: str) -> str:
+    """What to do about a name that is no revision."""
+    revision = name.removesuffix("...")
+    start, dots, _ = revision.partition("..")
+    if dots and _commit(top, start):
+        meant = f"{start}..." if "..." in revision else start
+        return f"the other side is always the work tree, so give no range: `{meant}`"
+    if _commit(top, f"origin/{revision}"):
+        return f"did you mean `origin/{name}`?"
+    if not _commit(top, "HEAD"):
+        return "this branch has no commit yet"
+    if _is_shallow(top):
+        return f"{_DEEPEN}; fetch another branch by its name"
+    return "check the spelling, or get it with `git fetch origin BRANCH:refs/remotes/origin/BRANCH`"
 
 
 def _commit(top: Path, name: str) -> str | None:
