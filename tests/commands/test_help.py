@@ -14,6 +14,12 @@ def test_each_command_has_an_example(tmp_path, verb):
     assert f"Examples:\n    gridci {verb}" in support.run(tmp_path, verb, "--help").stdout
 
 
+def test_no_summary_is_cut_short(tmp_path):
+    summaries = support.run(tmp_path, "--help").stdout.partition("Commands:\n")[2].splitlines()
+    assert len(summaries) == len(cli.list_commands(None))
+    assert [line for line in summaries if line.endswith("...")] == []
+
+
 def test_version(tmp_path):
     assert support.run(tmp_path, "--version").stdout == f"gridci {gridci.__version__}\n"
 
@@ -24,6 +30,8 @@ def test_version(tmp_path):
         ("gridci ge", "generate"),
         ("gridci list --select py", "python=3.10 python=3.12"),
         ("gridci list --workflow c", "ci"),
+        ("gridci run --workflow c", "ci"),
+        ("gridci run --job t", "test"),
     ],
 )
 def test_bash_completes(tmp_path, typed, offered):

@@ -67,3 +67,17 @@ def test_the_schema_is_linked_offline_and_nothing_is_overwritten(tmp_path):
     assert (again.exit_code, again.stderr.splitlines()[0]) == (2, "error: gridci.yaml already exists")
     assert link in before
     assert support.tree(tmp_path) == before
+
+
+def test_a_folder_below_the_top_is_told_how_to_reach_the_platforms(tmp_path):
+    support.put(tmp_path, {"apps/web/Makefile": "test:\n"})
+    subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
+    assert support.run(tmp_path, "init", "apps/web").stdout.splitlines()[2:4] == [
+        "next: cd apps/web",
+        'next: add `root: ../..` and `defaults: {dir: "apps/web"}`, '
+        "since the platforms look for pipelines at the top of the repository",
+    ]
+    with (tmp_path / "apps/web/gridci.yaml").open("a") as file:
+        file.write('root: ../..\ndefaults: {dir: "apps/web"}\n')
+    assert support.run(tmp_path / "apps/web", "generate").exit_code == 0
+    assert ".github/workflows/ci.yml" in support.tree(tmp_path)

@@ -89,3 +89,18 @@ def test_bad_filters(run, arguments, message, hint):
     lines = result.stderr.strip().splitlines()
     assert (result.exit_code, result.stdout) == (2, "")
     assert (lines[0], lines[-1].strip()) == (f"error: {message}", f"= help: {hint}")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (
+            "--event push --branch main --tag v1",
+            "an event is on a branch or on a tag, so give --branch or --tag",
+        ),
+        ("--event push --selection lint", "only --event manual takes a --selection"),
+    ],
+)
+def test_options_that_describe_no_event(run, arguments, message):
+    result = run(*arguments.split())
+    assert (result.exit_code, result.stderr.splitlines()[-1]) == (2, f"Error: {message}")

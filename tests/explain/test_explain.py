@@ -223,3 +223,12 @@ def test_bad_arguments(tmp_path, arguments, message):
 def test_text_cannot_move_the_cursor(tmp_path):
     write(tmp_path, AXES + 'rules: {exclude: {os: mac}, because: "a\\e[2Jb"}\n' + ONE_JOB)
     assert "        because: a\\x1b[2Jb\n" in run(tmp_path, "explain", "--select", "os=mac").stdout
+
+
+def test_the_text_makes_room_for_the_places_on_a_narrow_terminal(tmp_path, monkeypatch):
+    write(tmp_path, MATRICES)
+    wide = run(tmp_path, "explain", "--select", "os=mac").stdout
+    monkeypatch.setattr("gridci.commands.console.columns", lambda: 60)
+    narrow = run(tmp_path, "explain", "--select", "os=mac").stdout
+    assert max(map(len, narrow.splitlines())) == 60
+    assert sorted(narrow.split()) == sorted(wide.split())

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import gc
 import importlib
+import os
+import sys
 
 import click
 
@@ -30,7 +32,7 @@ _VERBS = (
 
 class _Verbs(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_VERBS)
+        return [*_VERBS]  # `list` is a submodule here, once that verb has been loaded
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _VERBS:
@@ -62,6 +64,9 @@ def cli() -> None:
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions:
+        # File names end up in generated files, which must not depend on the locale.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     gc.disable()  # a short run that frees almost nothing, so collecting only costs time
     try:
         cli(prog_name="gridci")

@@ -41,6 +41,11 @@ def width(text: str) -> int:
     )
 
 
+def columns() -> int | None:
+    """The terminal's width, or None where the output goes to a file or a pipe."""
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+
+
 def report(diagnostics: Sequence[Diagnostic]) -> None:
     for diagnostic in diagnostics[:_MOST_SHOWN]:
         echo(_excerpted(diagnostic), err=True)
@@ -108,7 +113,7 @@ def table(rows: Sequence[Sequence[str]]) -> str:
     """The first row is the heading. On a terminal, the widest columns are cut until the table fits."""
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
-    room = shutil.get_terminal_size().columns - 2 * (len(widths) - 1) if sys.stdout.isatty() else sum(widths)
+    room = whole - 2 * (len(widths) - 1) if (whole := columns()) else sum(widths)
     while sum(widths) > room and max(widths) > 3:
         widths[widths.index(max(widths))] -= 1
     lines = ["  ".join(map(_fitted, row, widths)).rstrip() for row in cells]

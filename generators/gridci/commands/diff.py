@@ -19,9 +19,7 @@ from gridci.commands.boundary import STALE
     metavar="REV_OR_FILE",
     help="A git revision, or another matrix file. `REV...` is the commit where HEAD left REV.",
 )
-@click.option(
-    "--format", "style", type=click.Choice(["text", "markdown", "json"]), default="text", show_default=True
-)
+@options.style("text", "markdown", "json")
 @click.option("--exit-code", is_flag=True, help="Exit with 1 if anything differs.")
 def command(file: Path | None, base: str, style: str, exit_code: bool) -> None:
     """Show what a change does to coverage, jobs and cost."""

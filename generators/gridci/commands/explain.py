@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,7 @@ from gridci.commands import options
 if TYPE_CHECKING:
     from gridci.explain.lines import Line
 
-_TEXT_WIDTH = 84  # each line's place in the file stands to the right of this
+_NARROWEST, _WIDEST = 28, 84  # columns of text; each line's place in the file stands to the right of them
 _MARKS = {"yes": ("+", "green"), "no": ("-", "red"), "some": ("~", "yellow"), None: (" ", None)}
 
 
@@ -35,20 +35,34 @@ def command(file: Path | None, select: tuple[str, ...], workflow: str | None) ->
     loaded = project.load(file)
     loaded.jobs(workflow)  # refuses an unknown workflow
     lines = explain(loaded.expansion, select, workflow)
-    console.echo("\n".join(row for line in lines for row in _rows(line)).lstrip("\n"))
+    width = _text_width(lines)
+    console.echo("\n".join(row for line in lines for row in _rows(line, width)).lstrip("\n"))
 
 
-def _rows(line: Line) -> Iterator[str]:
+def _place(line: Line) -> str:
+    return f"{line.at.source.path}:{line.at.line}" if line.at else ""
+
+
+def _text_width(lines: Sequence[Line]) -> int:
+    from gridci.commands import console
+
+    if (columns := console.columns()) is None:
+        return _WIDEST
+    room = columns - 2 - max((console.width(_place(line)) for line in lines), default=0)
+    return max(_NARROWEST, min(_WIDEST, room))
+
+
+def _rows(line: Line, width: int) -> Iterator[str]:
     from gridci.commands import console
 
     indent = (0, 4, 8)[line.depth]
-    first, *rest = _wrapped(console.printable(line.text), _TEXT_WIDTH - indent)
+    first, *rest = _wrapped(console.printable(line.text), width - indent)
     mark, colour = _MARKS[line.verdict]
     margin = f"  {click.style(mark, fg=colour, bold=True)} " if line.verdict else " " * indent
     place = ""
     if line.at:
-        gap = " " * (max(0, _TEXT_WIDTH - indent - console.width(first)) + 2)
-        place = gap + console.styled(f"{line.at.source.path}:{line.at.line}", dim=True)
+        gap = " " * (max(0, width - indent - console.width(first)) + 2)
+        place = gap + console.styled(_place(line), dim=True)
     if line.depth == 0:
         yield ""
     yield margin + click.style(first, bold=line.depth == 0) + place

@@ -33,5 +33,5 @@ def command(folder: Path | None) -> None:
     files.apply(changes, force=False)
     for change in changes:
         console.echo(f"wrote {console.printable(display(change.path))}")
-    for step in draft.next_steps(found):
+    for step in draft.next_steps(found, root, git_top(root) or root):
         console.echo(f"next: {console.printable(step)}")

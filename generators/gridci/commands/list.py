@@ -8,7 +8,7 @@ import click
 
 from gridci.commands import options
 
-_EVENTS = ("pull_request", "push", "merge_group", "schedule", "manual")
+_EVENTS = ("pull_request", "push", "merge_group", "schedule", "manual")  # as in spec/, which loads slowly
 _EXAMPLES = (
     "list --select 'python=>=3.12' --format json",
     "list --event pull_request --changed src/a.py docs/b.md --label gpu",
@@ -30,9 +30,7 @@ class _Command(click.Command):
 @options.matrix_file
 @options.workflow
 @options.select
-@click.option(
-    "--format", "style", type=click.Choice(["table", "json", "csv"]), default="table", show_default=True
-)
+@options.style("table", "json", "csv")
 @click.option("--event", type=click.Choice(_EVENTS), help="Only the jobs that this event would run.")
 @click.option("--changed", multiple=True, metavar="FILE...", help="The event's changed files, from the root.")
 @click.option("--label", "labels", multiple=True, help="A label of the pull request. May be repeated.")
@@ -51,6 +49,10 @@ def command(
     """Show the expanded jobs, or those that an event would run."""
     if not event and any(facts.values()):
         raise click.UsageError("say with --event which event those options describe")
+    if facts["branch"] and facts["tag"]:
+        raise click.UsageError("an event is on a branch or on a tag, so give --branch or --tag")
+    if facts["terms"] and event != "manual":
+        raise click.UsageError("only --event manual takes a --selection")
     from gridci import project, selection
     from gridci.commands import console
     from gridci.common.names import counted
@@ -60,7 +62,7 @@ def command(
     jobs = loaded.jobs(workflow, select)
     if event:
         changed = tuple(posixpath.normpath(path) for path in facts["changed"])
-        terms = tuple((facts["terms"] or "").split()) if event == "manual" else ()
+        terms = tuple((facts["terms"] or "").split())
         situation = selection.Situation(event, **{**facts, "changed": changed, "terms": terms})
         asked = (each for each in loaded.plan.workflows if workflow in (None, each.name))
         chosen = {each.name: selection.selected(loaded.plan, each, situation) for each in asked}

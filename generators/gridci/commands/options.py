@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
+    from click.decorators import FC
+
     from gridci.plan import Plan
 
 
@@ -29,7 +31,7 @@ def _completing(words: Callable[[Plan], Iterable[str]]) -> Callable[[click.Conte
 
 
 complete_jobs = _completing(lambda plan: (job.job for _, job in plan.jobs()))
-_workflows = _completing(lambda plan: (each.name for each in plan.workflows))
+complete_workflows = _completing(lambda plan: (each.name for each in plan.workflows))
 _cells = _completing(
     lambda plan: (f"{axis}={value}" for axis, values in plan.axes.items() for value in values)
 )
@@ -45,7 +47,9 @@ out = click.option(
     metavar="DIR",
     help="The folder of the generated files. Default: the project's root.",
 )
-workflow = click.option("--workflow", metavar="NAME", shell_complete=_workflows, help="Only this workflow.")
+workflow = click.option(
+    "--workflow", metavar="NAME", shell_complete=complete_workflows, help="Only this workflow."
+)
 select = click.option(
     "--select",
     multiple=True,
@@ -53,6 +57,13 @@ select = click.option(
     shell_complete=_cells,
     help="Only the cells that match. May be repeated.",
 )
+
+
+def style(*formats: str) -> Callable[[FC], FC]:
+    """`--format`, whose default is the first."""
+    return click.option(
+        "--format", "style", type=click.Choice(formats), default=formats[0], help=f"Default: {formats[0]}."
+    )
 
 
 def examples(*commands: str) -> str:

@@ -25,8 +25,20 @@ _EXAMPLES = (
 
 @click.command("run", epilog=options.examples(*_EXAMPLES))
 @options.matrix_file
-@click.option("--workflow", metavar="NAME", help="Default: the one for pull requests.")
-@click.option("--job", "names", multiple=True, metavar="NAME", help="A job, or a run's id. May be repeated.")
+@click.option(
+    "--workflow",
+    metavar="NAME",
+    shell_complete=options.complete_workflows,
+    help="Default: the one for pull requests.",
+)
+@click.option(
+    "--job",
+    "names",
+    multiple=True,
+    metavar="NAME",
+    shell_complete=options.complete_jobs,
+    help="A job, or a run's id. May be repeated.",
+)
 @options.select
 @click.option(
     "--parallel", type=click.IntRange(min=1), default=1, metavar="N", help="Runs at once. Default: 1."
@@ -44,7 +56,7 @@ def command(
     host: bool,
     keep: bool,
 ) -> None:
-    """Run jobs on this machine, each in its own copy of the work tree."""
+    """Run jobs on this machine. Each gets its own copy of the work tree."""
     import gc
 
     from gridci import project
@@ -106,10 +118,9 @@ def _intentions(chosen: Choice) -> Iterator[tuple[str, ...]]:
     yield "RUN", "ON", "WAITS FOR", "STEPS"
     ids = {job.id for job in chosen.jobs}
     for job in chosen.jobs:
-        awaited = listing((each for each in chosen.workflow.waits_for(job) if each in ids), 2).replace(
-            "`", ""
-        )
-        yield job.id, job.image or "host", awaited or "-", ", ".join(step.name for step in job.steps)
+        awaited = listing((each for each in chosen.workflow.waits_for(job) if each in ids), 2)
+        steps = ", ".join(step.name for step in job.steps)
+        yield job.id, job.image or "host", awaited.replace("`", "") or "-", steps
 
 
 def _summary(chosen: Choice, outcomes: Mapping[str, Outcome]) -> str:

@@ -3,7 +3,7 @@ import click
 from gridci.commands import options
 
 
-@click.command("schema", epilog=options.examples("schema > gridci.schema.json"))
+@click.command("schema", epilog=options.examples("schema > .gridci/schema.json"))
 @click.argument("file", required=False, expose_value=False, metavar="")
 def command() -> None:
     """Print the matrix file's JSON Schema, for editors."""

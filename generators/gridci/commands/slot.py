@@ -23,7 +23,7 @@ from gridci.commands import options
 def command(
     devices: str | None, per_device: str | None, kind: str | None, prefix: bool, words: tuple[str, ...]
 ) -> None:
-    """Run a command on one of this machine's accelerators, once that has room."""
+    """Run a command on one of this machine's accelerators. It waits until one has room."""
     arguments = ["--print"] if prefix else []
     for flag, value in (("--devices", devices), ("--per-device", per_device), ("--kind", kind)):
         if value is not None:

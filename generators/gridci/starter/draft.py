@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import json
+import os
+import shlex
+from pathlib import Path
 from typing import Any
 
 from gridci.common import names
 from gridci.common.merging import overlay
 from gridci.common.writer import Flow, Inline, Spaced, to_yaml
+from gridci.repo import display, real
 from gridci.starter.survey import Survey
 
 SCHEMA_FILE = ".gridci/schema.json"
@@ -34,8 +39,15 @@ def matrix_text(found: Survey) -> str:
     return "\n".join(f"# {comment}\n{to_yaml(keys)}" for comment, keys in sections).replace('"on":', "on:")
 
 
-def next_steps(found: Survey) -> list[str]:
-    steps = [] if found.test else ["put your test command into gridci.yaml"]
+def next_steps(found: Survey, folder: Path, top: Path) -> list[str]:
+    """`folder` has the new file, and `top` is that of its repository."""
+    steps = [] if real(Path.cwd()).is_relative_to(folder) else [f"cd {shlex.quote(display(folder))}"]
+    if folder != top:
+        up, down = (Path(os.path.relpath(*ends)).as_posix() for ends in ((top, folder), (folder, top)))
+        keys = f"`root: {up}` and `defaults: {{dir: {json.dumps(down, ensure_ascii=False)}}}`"
+        steps.append(f"add {keys}, since the platforms look for pipelines at the top of the repository")
+    if not found.test:
+        steps.append("put your test command into gridci.yaml")
     steps.append("run `gridci list` to see the jobs, and `gridci generate` to write the pipelines")
     if ".gitlab-ci.yml" in found.ci_files:
         steps.append("add `include: .gitlab/gridci.yml` to your .gitlab-ci.yml")
