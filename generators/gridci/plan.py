@@ -13,6 +13,7 @@ from typing import Any, Literal, NamedTuple
 from gridci.common.diagnostics import Location
 
 Phase = Literal["steps", "tests", "cleanup"]
+PHASE_NOUNS: Mapping[Phase, str] = {"steps": "step", "tests": "test", "cleanup": "cleanup step"}
 Cell = Mapping[str, str]
 Blocks = Mapping[str, dict[str, Any]]  # platform blocks by target, passed through unread
 Place = Callable[[str], Location]  # where one of a definition's keys is written

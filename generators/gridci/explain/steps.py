@@ -10,10 +10,8 @@ from gridci.common.names import counted
 from gridci.expand.selectors import Selectors
 from gridci.explain.lines import Line, Verdict, quoted
 from gridci.explain.selectors import failures, spelled_selector
-from gridci.plan import Cell
+from gridci.plan import PHASE_NOUNS, Cell
 from gridci.spec.jobs import Job, Step
-
-_NOUNS = {"steps": "step", "tests": "test", "cleanup": "cleanup step"}
 
 
 @dataclass
@@ -25,7 +23,7 @@ class _Tally:
 
 def explain_steps(job: Job, forms: Sequence[tuple[Cell, Job]], selectors: Selectors) -> Iterator[Line]:
     """`forms` has each cell, with the job as the overrides make it there."""
-    for phase, noun in _NOUNS.items():
+    for phase, noun in PHASE_NOUNS.items():
         tallies = {step.at: _Tally(step) for step in getattr(job, phase)}
         for cell, form in forms:
             for step in getattr(form, phase):

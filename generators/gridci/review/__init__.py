@@ -1,1 +1,1 @@
-"""Views of a plan for people and programs: listings, diffs, explanations and reports."""
+"""Views of a plan for people and programs: the list, the diff and its posting, and the report."""

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from gridci.plan import Job, Step, Workflow
+from gridci.plan import PHASE_NOUNS, Job, Step, Workflow
 from gridci.review.diff.fields import Edit, edits, item_edits
 from gridci.review.diff.pairing import pair_steps, unpaired
 from gridci.review.diff.phrases import Phrase, say
 from gridci.review.diff.versions import Move, is_echo
 
-_NOUNS = {"steps": "step", "tests": "test", "cleanup": "cleanup step"}
 _COMPARED_APART = frozenset(("id", "cell", "steps", "needs", "after"))
 _NEVER_ECHOES = ("runner", "secrets", "timeout", "retry", "shards", "slots", "max-parallel")
 
@@ -51,12 +50,12 @@ class JobComparer:
     ) -> Iterator[Finding]:
         pairs = pair_steps(before, after, moves)
         for what, steps in zip(("removed", "added"), unpaired(before, after, pairs), strict=True):
-            yield from (Finding(_NOUNS[step.phase], _name(step), what) for step in steps)
+            yield from (Finding(PHASE_NOUNS[step.phase], _name(step), what) for step in steps)
         for old, new in pairs:
             key = (id(old), id(new), moves)
             if key not in self._found:
                 self._found[key] = tuple(
-                    Finding(_NOUNS[old.phase], _name(old), edit, _follows(edit, moves))
+                    Finding(PHASE_NOUNS[old.phase], _name(old), edit, _follows(edit, moves))
                     for edit in edits(old, new)
                 )
             yield from self._found[key]
@@ -67,7 +66,7 @@ class JobComparer:
             if id(step) in became:
                 place = places[id(became[id(step)])]
                 if place < latest:
-                    yield Finding(_NOUNS[step.phase], _name(step), "now runs earlier")
+                    yield Finding(PHASE_NOUNS[step.phase], _name(step), "now runs earlier")
                 latest = max(latest, place)
 
 

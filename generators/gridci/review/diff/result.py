@@ -101,14 +101,5 @@ class Diff:
 
     @property
     def empty(self) -> bool:
-        return not any(
-            (
-                self.lost,
-                self.added,
-                self.removed,
-                self.changed,
-                self.changes,
-                self.echoes,
-                self.renamed_checks,
-            )
-        )
+        jobs = self.added or self.removed or self.changed
+        return not (jobs or self.lost or self.changes or self.echoes or self.renamed_checks)
