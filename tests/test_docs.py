@@ -14,6 +14,7 @@ from tests.support import ONE_JOB, PREAMBLE, put
 from tests.tools import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PACKAGE = ROOT / "generators" / "gridci"
 FENCE = re.compile(r"^( *)```(.*)\n((?:.*\n)*?)\1```$", re.MULTILINE)
 LANGUAGES = {"yaml", "console", "sh", "text", "json", "python", "diff"}
 FILES_THAT_SAMPLES_NAME = {"examples/vision/mnist/job.yml": "", "examples/old/job.yml": ""}
@@ -116,6 +117,29 @@ def test_reference_has_every_key():
     assert {("Document", "axes"), ("Triggers", "push"), ("Retry", "backoff")} <= keys
     missing = {f"{model}.{key}" for model, key in keys if key not in documented}
     assert missing == set()
+
+
+@pytest.mark.parametrize("verb", cli.list_commands(None))
+def test_synopsis_has_the_options_of_the_command(verb):
+    synopsis = FENCE.search(read(ROOT / "docs" / "commands.md").partition(f"\n## {verb}\n")[2])[3]
+    options = {name for each in cli.get_command(None, verb).params for name in each.opts if name[0] == "-"}
+    assert set(re.findall(r"--[a-z][a-z-]*", synopsis)) == options
+
+
+def test_pipelines_page_has_every_script():
+    table = read(ROOT / "docs" / "pipelines.md").partition("\n## The scripts\n")[2]
+    scripts = {path.name for path in (PACKAGE / "runtime").iterdir() if path.suffix in (".sh", ".awk")}
+    assert set(re.findall(r"`(\w+\.(?:sh|awk))`", table)) == scripts
+
+
+def test_layers_are_those_that_are_enforced_and_hold_every_module():
+    rows = re.findall(r"^\| ([0-9]+) \|(.*?)\|", read(ROOT / "CONTRIBUTING.md"), re.MULTILINE)
+    told = {name: int(layer) for layer, names in rows for name in re.findall(r"\w+", names)}
+    contract = re.search(r"^layers = \[(.*?)\]", read(ROOT / "pyproject.toml"), re.MULTILINE | re.DOTALL)[1]
+    layers = enumerate(reversed(re.findall(r'"(.*)"', contract)), 1)
+    assert told == {name: layer for layer, names in layers for name in names.split(" | ")}
+    modules = (*PACKAGE.glob("[a-z]*.py"), *(path.parent for path in PACKAGE.glob("*/__init__.py")))
+    assert told.keys() == {path.stem for path in modules}
 
 
 def test_limits_page_has_every_limit():
