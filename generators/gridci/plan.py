@@ -18,6 +18,7 @@ Cell = Mapping[str, str]
 Blocks = Mapping[str, dict[str, Any]]  # platform blocks by target, passed through unread
 Place = Callable[[str], Location]  # where one of a definition's keys is written
 
+GATED_EVENTS = ("pull_request", "merge_group")
 UNTIMED_STEP = 3600  # seconds assumed for an attempt with no timeout
 REVIEW_FILE = "matrix-diff.md"  # where `gridci review` leaves the diff, in the root
 JOB_MARGIN = 600  # seconds for checkout, caches and uploads
@@ -261,6 +262,11 @@ class Workflow:
     def ranks(self) -> Mapping[str, int]:
         """Each run's position among the runs of its job, by id."""
         return {run.id: rank for runs in self.runs.values() for rank, run in enumerate(runs)}
+
+    @property
+    def has_gate(self) -> bool:
+        """On GitHub, the only platform that needs one."""
+        return self.gate and not self.triggers.keys().isdisjoint(GATED_EVENTS)
 
     def waits_for(self, job: Job) -> tuple[str, ...]:
         """The ids of every run that `job` needs or comes after."""

@@ -129,7 +129,14 @@ def test_blocks_merge_and_an_if_narrows_ours(tmp_path):
     ],
 )
 def test_a_push_with_fewer_jobs_cannot_pass_for_the_pull_request(tmp_path, keys, name):
-    assert jobs(tmp_path, f"jobs: {{t: {{{keys} {STEP}}}}}\n")["gate"]["name"] == name
+    text = f"jobs: {{t: {{{keys} {STEP}}}}}\n"
+    assert jobs(tmp_path, text + "workflows: {ci: {on: [pull_request, push]}}\n")["gate"]["name"] == name
+    assert jobs(tmp_path, text)["gate"]["name"] == "ci gate"  # pushes to main alone
+
+
+def test_a_block_cannot_add_a_job_that_the_gate_would_miss(tmp_path):
+    text = f"jobs: {{t: {{{STEP}}}}}\nworkflows: {{ci: {{on: pull_request, github: {{jobs: {{t: {{name: T}}, more: {{uses: x}}}}}}}}}}"
+    assert support.errors(tmp_path, text) == [(2, "the gate would not see the job `more`")]
 
 
 def test_pins_replace_the_built_in_commits(tmp_path):

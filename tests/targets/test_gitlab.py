@@ -114,9 +114,10 @@ def test_a_push_gives_way_only_to_a_merge_request_that_does_its_work(
     assert ("$CI_OPEN_MERGE_REQUESTS" in support.render(tmp_path, text)[".gitlab-ci.yml"]) == gives_way
 
 
-def test_changes_are_the_merge_requests_own(tmp_path):
-    rule, _ = pipeline(tmp_path, f"jobs: {{t: {{only: {{paths: src/}}, {STEP}}}}}\n")["t"]["rules"]
-    assert rule["changes"] == {"paths": ["src/**/*", "gridci.yaml", ".gitlab-ci.yml", ".gridci/**/*"]}
+def test_changes_come_from_the_merge_request_or_its_merge_base(tmp_path):
+    own, compared, _ = pipeline(tmp_path, f"jobs: {{t: {{only: {{paths: src/}}, {STEP}}}}}\n")["t"]["rules"]
+    assert own["changes"] == {"paths": ["src/**/*", "gridci.yaml", ".gitlab-ci.yml", ".gridci/**/*"]}
+    assert compared["changes"] == {**own["changes"], "compare_to": "$CI_MERGE_REQUEST_DIFF_BASE_SHA"}
 
 
 def test_the_script_for_windows_keeps_its_verdict_in_sh(tmp_path):

@@ -13,6 +13,7 @@ from gridci.importer import layout, workflow
 from gridci.importer.findings import Findings, KeepMatrix
 from gridci.importer.proof import prove
 from gridci.importer.triggers import events_of
+from gridci.plan import GATED_EVENTS
 from gridci.repo import WorkTree, display, git_top, real
 from gridci.spec.nodes import Mapping
 from gridci.spec.reader import Reader
@@ -50,7 +51,7 @@ def import_workflow(path: Path, root: Path, destination: Path) -> Import:
             assert obstacle.job not in kept, obstacle
             kept[obstacle.job] = obstacle.reason
         else:
-            has_gate = any(event in ("pull_request", "merge_group") for event in events_of(document))
+            has_gate = any(event in GATED_EVENTS for event in events_of(document))
             return Import(text, converted.findings, f"{name} gate" if has_gate else None)
 
 

@@ -53,6 +53,9 @@ def _pipeline_values(sandbox):
         "pipeline.id": str(uuid.uuid4()),
         "pipeline.number": PIPELINE_NUMBER,
         "pipeline.project.git_url": f"https://github.com/{PROJECT}",
+        "pipeline.trigger_source": {"schedule": "scheduled_pipeline", "manual": "api"}.get(
+            event.kind, "webhook"
+        ),
         "pipeline.event.name": "api" if event.kind == "manual" else event.kind,
         "pipeline.event.github.pull_request.base.ref": event.base if is_pull_request else None,
         "pipeline.event.github.pull_request.number": event.number if is_pull_request else None,

@@ -138,6 +138,5 @@ class _Comparison:
 
 
 def _gate(plan: Plan, workflow: Workflow) -> str | None:
-    reviews = not workflow.triggers.keys().isdisjoint(("pull_request", "merge_group"))
-    has_gate = workflow.gate and reviews and "github" in platforms(plan, workflow)
+    has_gate = workflow.has_gate and "github" in platforms(plan, workflow)
     return f"{workflow.name} gate" if has_gate else None

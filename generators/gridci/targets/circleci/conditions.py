@@ -11,12 +11,14 @@ from gridci.common.writer import Inline
 from gridci.plan import Plan, Workflow
 from gridci.targets.schedules import is_only_one
 
-_EVENT_NAMES = {
-    "pull_request": "pull_request",
-    "push": "push",
-    "merge_group": "push",
-    "schedule": "schedule",
-    "manual": "api",
+IS_SCHEDULED = 'pipeline.trigger_source == "scheduled_pipeline"'
+_EVENTS = {
+    "pull_request": 'pipeline.event.name == "pull_request"',
+    "push": 'pipeline.event.name == "push"',
+    "merge_group": 'pipeline.event.name == "push"',
+    # CircleCI documents only the second, and public GitHub App pipelines use the first.
+    "schedule": f'(pipeline.event.name == "schedule" or {IS_SCHEDULED})',
+    "manual": 'pipeline.event.name == "api"',
 }
 _QUEUE = "gh-readonly-queue"
 
@@ -34,8 +36,7 @@ class Conditions:
 
     def of_any(self) -> str:
         """Holds for at least the events that start some workflow."""
-        events = sorted({_EVENT_NAMES[event] for event in self._events})
-        return " or ".join(f'pipeline.event.name == "{name}"' for name in events)
+        return " or ".join(sorted({_EVENTS[event] for event in self._events}))
 
     def may_be_tag(self, workflow: Workflow) -> bool:
         """CircleCI runs a job for a tag only if that job has a filter."""
@@ -48,7 +49,7 @@ class Conditions:
 
     def _triggered(self, workflow: Workflow, event: str) -> list[str]:
         trigger = workflow.triggers[event]
-        conditions = [f'pipeline.event.name == "{_EVENT_NAMES[event]}"']
+        conditions = [_EVENTS[event]]
         if event == "pull_request" and trigger.branches:
             conditions.append(_matching("pipeline.event.github.pull_request.base.ref", trigger.branches))
         if event == "merge_group":

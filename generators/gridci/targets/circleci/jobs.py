@@ -12,6 +12,7 @@ from gridci.common.writer import Inline
 from gridci.plan import Cache, Job, Plan, Step, Workflow
 from gridci.runtime import calls
 from gridci.runtime.order import Stage, around_steps
+from gridci.targets.circleci.conditions import IS_SCHEDULED
 from gridci.targets.circleci.executors import executor_of, tools_image
 from gridci.targets.circleci.tags import as_text, as_written, may_open, parameter
 from gridci.targets.commands import command_line, heredoc_end
@@ -27,7 +28,7 @@ _WHEN: dict[int, str] = {
 }
 CONTEXT = {
     "GRIDCI_PLATFORM": "circleci",
-    "GRIDCI_EVENT": "<< pipeline.event.name >>",
+    "GRIDCI_EVENT": f'<< ({IS_SCHEDULED} and "schedule") or pipeline.event.name >>',
     "GRIDCI_PR": '<< pipeline.event.github.pull_request.number or "" >>',
 }
 

@@ -10,7 +10,7 @@ from gridci.common.writer import Spaced, count_events, to_yaml
 from gridci.plan import Plan, Target, Workflow
 from gridci.targets.github import selection
 from gridci.targets.github.actions import Actions
-from gridci.targets.github.gate import gate_job, has_gate
+from gridci.targets.github.gate import gate_job
 from gridci.targets.github.groups import Group, form_groups
 from gridci.targets.github.jobs import Describer
 from gridci.targets.github.scheduling import jobs_of
@@ -50,8 +50,14 @@ def _document(plan: Plan, workflow: Workflow, groups: list[Group], describer: De
     if selection.selects(workflow):
         jobs[selection.KEY] = selection.select_job(plan, workflow, describer.actions)
     jobs |= jobs_of(workflow, groups, describer)
-    if has_gate(workflow):
+    if workflow.has_gate:
         jobs["gate"] = gate_job(plan, workflow, groups, describer.actions)
+        patched = workflow.blocks.get("github", {}).get("jobs")
+        for key in sorted(patched.keys() - jobs.keys()) if isinstance(patched, dict) else ():
+            hint = "declare it under `jobs`, with a `github` block"
+            describer.problems.error(
+                f"the gate would not see the job `{key}`", workflow.place("github"), hint
+            )
     document = Spaced(name=workflow.name, on=triggers_of(plan, workflow), permissions={"contents": "read"})
     if "pull_request" in workflow.triggers:
         # Any other run gets a group of its own, so that no commit on a branch goes untested.

@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
+from gridci.common import globs
 from gridci.common.merging import overlay
 from gridci.common.writer import Flow
-from gridci.plan import Checkout, Plan, Workflow
+from gridci.plan import Checkout, Plan, Trigger, Workflow
 from gridci.targets.github import actions, machines, selection
 from gridci.targets.github.groups import Group
 
 _RESULTS_PER_VARIABLE = 40  # a string with expressions in it is limited to 21,000 characters
 _OTHER_EVENTS = {"push": "push", "manual": "workflow_dispatch"}
-
-
-def has_gate(workflow: Workflow) -> bool:
-    return workflow.gate and ("pull_request" in workflow.triggers or "merge_group" in workflow.triggers)
 
 
 def gate_job(plan: Plan, workflow: Workflow, groups: list[Group], pins: actions.Actions) -> dict[str, Any]:
@@ -53,9 +50,18 @@ def _name(workflow: Workflow, groups: list[Group]) -> str:
     marks = [
         f"github.event_name == '{name}' && ' ({event})' || "
         for event, name in _OTHER_EVENTS.items()
-        if varies and event in workflow.triggers
+        if varies
+        and event in workflow.triggers
+        and (event != "push" or _may_be_a_request(workflow.triggers[event]))
     ]
     return f"{workflow.name} gate" + (f"${{{{ {''.join(marks)}'' }}}}" if marks else "")
+
+
+def _may_be_a_request(push: Trigger) -> bool:
+    """Whether a pushed branch may have a pull request. One that is named alone is taken for the trunk."""
+    return (
+        len(push.branches) > 1 or any(map(globs.is_glob, push.branches)) or not (push.branches or push.tags)
+    )
 
 
 def _result(group: Group) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from gridci import selection
 from gridci.common import globs
 from gridci.common.diagnostics import Problems
-from gridci.common.writer import Anchor
+from gridci.common.writer import Anchor, Flow
 from gridci.plan import Job, Only, Plan, Workflow
 from gridci.targets.schedules import is_only_one
 
@@ -150,10 +150,12 @@ class Rules:
         paths = [
             re.sub(r"\*\*$", "**/*", each) for each in (*rule.paths, *selection.watched(self.plan, workflow))
         ]
-        # No `compare_to`: with it, a rename counts only under its new name.
+        # A merge request's own diff has both names of a rename, and `compare_to` has no cap on its files.
+        starts = [{}, {"compare_to": "$CI_MERGE_REQUEST_DIFF_BASE_SHA"}] if on_request else [{}]
         return [
-            {**entry, "changes": {"paths": paths[i : i + _MOST_PATTERNS]}}
+            {**entry, "changes": {"paths": Flow(paths[i : i + _MOST_PATTERNS]), **start}}
             for i in range(0, len(paths), _MOST_PATTERNS)
+            for start in starts
         ]
 
 
