@@ -58,7 +58,7 @@ def test_a_link_cannot_lead_a_write_outside(tmp_path):
     assert compare(tmp_path / "root", []) == []
     with support.inside(tmp_path), pytest.raises(InputError) as raised:
         compare(tmp_path / "root", [".circleci/config.yml"])
-    assert str(raised.value) == "root/.circleci/config.yml leads outside root"
+    assert str(raised.value) == "root/.circleci/config.yml leads outside root, or into .git"
 
 
 def test_a_write_keeps_the_mode_and_clears_what_a_killed_run_left(tmp_path):

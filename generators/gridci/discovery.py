@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gridci import files
 from gridci.common.diagnostics import error
-from gridci.repo import DEFAULT_NAMES, WorkTree, display, find_matrix_file, git_top, real
+from gridci.repo import DEFAULT_NAMES, WorkTree, display, find_matrix_file, git_top, is_within, real
 
 
 def matrix_files(named: Sequence[Path], every: bool) -> list[Path | None]:
@@ -28,8 +28,12 @@ def matrix_files(named: Sequence[Path], every: bool) -> list[Path | None]:
 
 def _source_of(generated: Path, root: Path) -> list[Path]:
     """A matrix file with a name of its own is known by the header of what it generated."""
-    source = files.source_in(files.read(generated, 4096) or "")
+    source = is_within(generated, root) and files.source_in(files.read(generated, 4096) or "")
+    if source and ("\0" in source or not is_within(root / source, root)):
+        raise error(
+            f"{display(generated)} names {source}, which lies outside the repository", hint="delete it"
+        )
     if source and not (root / source).is_file():
-        hint = f"delete the files whose first line names {source}; if it has moved, run `gridci generate`"
+        hint = f"delete the files whose first line names {source}; then, if it has moved, generate anew"
         raise error(f"{display(generated.parent)} was generated from {source}, which is gone", hint=hint)
     return [root / source] if source else []

@@ -13,11 +13,12 @@ from pathlib import Path
 from typing import Literal
 
 from gridci.common.diagnostics import Diagnostic, InputError, error
-from gridci.repo import display, real
+from gridci.repo import display, is_within
 
 _SUFFIX = ".gridci-tmp"
 _USUAL_FOLDERS = (".", ".github/workflows", ".circleci", ".gitlab")
-_ABANDONED_AFTER = 60  # seconds; a younger temporary file may belong to another generate
+_RECORD = "paths.tsv"
+_ABANDONED_AFTER = 60  # seconds
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,16 @@ def source_in(text: str) -> str | None:
     return first[len(before) : -len(after)] if first.startswith(before) and first.endswith(after) else None
 
 
+def record(scripts: str, names: Iterable[str]) -> dict[str, str]:
+    """Lists the files that lie in no usual folder, so that they are still found once a `path` changes."""
+    unusual = sorted(
+        name
+        for name in names
+        if (os.path.dirname(name) or ".") not in _USUAL_FOLDERS and not name.startswith(f"{scripts}/")
+    )
+    return {f"{scripts}/{_RECORD}": "".join(f"{name}\n" for name in unusual)} if unusual else {}
+
+
 def compare(folder: Path, source: str, scripts: str, files: Mapping[str, str]) -> list[Change]:
     """What differs below `folder` from `files`, which hold their headers. Line endings do not count."""
     changes = []
@@ -53,7 +64,8 @@ def compare(folder: Path, source: str, scripts: str, files: Mapping[str, str]) -
             changes.append(Change("changed" if _is_ours(old, source) else "foreign", path, old, new))
     wanted = {str(folder / name).lower() for name in files}
     ours = scripts, f"{scripts}/kubernetes"
-    for path in _candidates(folder, {*_USUAL_FOLDERS, *ours, *map(os.path.dirname, files)}):
+    nearby = _candidates(folder, {*_USUAL_FOLDERS, *ours, *map(os.path.dirname, files)})
+    for path in dict.fromkeys((*_recorded(folder, scripts), *nearby)):
         is_wanted = str(path).lower() in wanted and _is_one_of(path, folder, files)
         if not is_wanted and _is_ours(read(path, 4096) or "", source):
             changes.append(Change("orphaned", path, read(path) or "", ""))
@@ -89,12 +101,12 @@ def apply(changes: list[Change], force: bool) -> None:
             if change.kind != "orphaned":
                 path = change.path
                 staged[path] = _stage(path, change.new)
-        for path, temporary in staged.items():
-            os.replace(temporary, path)
-        for change in changes:
+        for change in changes:  # before the record of their paths is replaced
             path = change.path
             if change.kind == "orphaned":
                 path.unlink(missing_ok=True)
+        for path, temporary in staged.items():
+            os.replace(temporary, path)
         for parent in {change.path.parent for change in changes}:
             _remove_abandoned(parent)
     except OSError as failure:
@@ -132,16 +144,22 @@ def _is_one_of(path: Path, folder: Path, files: Iterable[str]) -> bool:
 
 def _within(folder: Path, name: str) -> Path:
     path = folder / name
-    if not real(path).is_relative_to(real(folder)):
-        raise error(
-            f"{display(path)} leads outside {display(folder)}", hint="remove the symbolic link on its way"
-        )
+    if not is_within(path, folder):
+        hint = "remove the symbolic link on its way"
+        raise error(f"{display(path)} leads outside {display(folder)}, or into .git", hint=hint)
     return path
+
+
+def _recorded(folder: Path, scripts: str) -> Iterator[Path]:
+    for name in (read(_within(folder, f"{scripts}/{_RECORD}")) or "").split("\n")[1:]:
+        path = Path(os.path.normpath(folder / name))
+        if os.path.isfile(path) and is_within(path, folder) and path.is_relative_to(os.path.normpath(folder)):
+            yield path
 
 
 def _candidates(folder: Path, subfolders: set[str]) -> Iterator[Path]:
     for subfolder in sorted({os.path.normpath(each) for each in subfolders}):
-        if real(folder / subfolder).is_relative_to(real(folder)) and os.access(folder / subfolder, os.R_OK):
+        if is_within(folder / subfolder, folder) and os.access(folder / subfolder, os.R_OK):
             entries = os.scandir(folder / subfolder) if (folder / subfolder).is_dir() else ()
             for entry in sorted(entries, key=lambda entry: entry.name):
                 if entry.is_file(follow_symlinks=False) and _may_be_generated(entry):
@@ -155,7 +173,7 @@ def _may_be_generated(entry: os.DirEntry[str]) -> bool:
 
 def _stage(path: Path, text: str) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, name = tempfile.mkstemp(_SUFFIX, ".", path.parent)
+    descriptor, name = tempfile.mkstemp(_SUFFIX, f".{os.getpid()}-", path.parent)
     try:
         with open(descriptor, "wb") as file:
             file.write(text.encode())
@@ -172,11 +190,21 @@ def _umask() -> int:
     return mask
 
 
+def _owner_is_gone(temporary: Path) -> bool:
+    owner = re.match(r"\.([0-9]{1,9})-", temporary.name)
+    if owner and os.name == "posix":  # where signal 0 only asks whether the process exists
+        try:
+            os.kill(int(owner[1]), 0)
+        except OSError as failure:
+            return isinstance(failure, ProcessLookupError)
+    return False
+
+
 def _remove_abandoned(folder: Path) -> None:
     """What a killed run left behind."""
     for path in folder.glob(f".*{_SUFFIX}"):
         try:
-            if time.time() - path.stat().st_mtime > _ABANDONED_AFTER:
+            if _owner_is_gone(path) or time.time() - path.stat().st_mtime > _ABANDONED_AFTER:
                 path.unlink()
         except FileNotFoundError:
             continue

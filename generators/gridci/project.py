@@ -65,6 +65,7 @@ def render(plan: Plan, problems: Problems) -> dict[str, str]:
     from gridci import targets
 
     rendered = targets.render(plan, problems)
+    rendered |= files.record(plan.scripts, rendered)
     for path in rendered.keys() & set(plan.inputs):
         problems.error(f"{path} would overwrite part of the matrix", None, "change the target's `path`")
     problems.stop_on_errors()

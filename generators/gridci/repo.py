@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from gridci.common import limits
+from gridci.common import limits, names
 from gridci.common.diagnostics import Location, error
 
 DEFAULT_NAMES = ("gridci.yaml", "gridci.yml")
@@ -36,6 +36,8 @@ class WorkTree:
     def read(self, path: Path, at: Location | None = None) -> bytes | None:
         if not real(path).is_relative_to(self.top):
             raise error(f"{self.display(path)} lies outside the repository", at, "move the file into it")
+        if not is_within(path, self.top):
+            raise error(f"{self.display(path)} belongs to git itself", at, "move the file out of .git")
         try:
             if not path.is_file():
                 return None
@@ -47,15 +49,15 @@ class WorkTree:
     def files(self, folder: Path) -> list[str]:
         if git_top(folder):
             listed = git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-            names = set(os.fsdecode(listed).split("\0"))
+            paths = set(os.fsdecode(listed).split("\0"))
         else:
-            names = {
+            paths = {
                 Path(parent, name).relative_to(folder).as_posix()
                 for parent, _, found in os.walk(folder)
                 for name in found
             }
         # The index still lists a file that was deleted but not yet staged.
-        return sorted(name for name in names if name and os.path.lexists(folder / name))
+        return sorted(name for name in paths if name and os.path.lexists(folder / name))
 
     def display(self, path: Path) -> str:
         return display(path)
@@ -64,6 +66,12 @@ class WorkTree:
 def real(path: Path) -> Path:
     """Like `resolve`, but a loop of links is left for whoever opens the path."""
     return Path(os.path.realpath(path))
+
+
+def is_within(path: Path, folder: Path) -> bool:
+    """Whether the path, with its links followed, is below the folder and outside any .git."""
+    path, folder = real(path), real(folder)
+    return path.is_relative_to(folder) and not any(map(names.is_git_folder, path.relative_to(folder).parts))
 
 
 def display(path: Path) -> str:

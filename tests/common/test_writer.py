@@ -63,6 +63,10 @@ def test_known_traps_read_back(text):
     assert_reads_back(text)
 
 
+def test_a_flow_list_that_holds_more_than_scalars_becomes_a_block():
+    assert to_yaml({"tags": Flow([["a"], "b"])}) == "tags:\n  -\n    - a\n  - b\n"
+
+
 def test_layout():
     step = Anchor("a step", {"run": "make \n🎉\n"})
     document = Spaced(

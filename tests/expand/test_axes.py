@@ -25,3 +25,8 @@ def test_a_file_name_is_never_a_template(tmp_path):
     support.put(tmp_path, {"{{ x }}.py": ""})
     text = 'axes: {f: {$glob: "*.py"}}\njobs: {test: {steps: {name: A, run: "python {{ f.stem | quote }}"}}}'
     assert support.jobs(tmp_path, text)["test-x"].steps[0].run == "python '{{ x }}'"
+
+
+def test_a_value_with_attributes_may_start_with_a_dollar(tmp_path):
+    (run,) = support.jobs(tmp_path, "axes: {cc: {$CC: {ref: a}}}\n" + support.ONE_JOB).values()
+    assert run.cell == {"cc": "$CC"}

@@ -63,3 +63,17 @@ def test_selectors_pick_cells(selector, expected, tmp_path):
 def test_an_axis_of_true_and_false_compares_with_booleans(tmp_path):
     text = 'axes: {debug: [true, false]}\njobs: {test: {when: "debug == false", steps: {name: A, run: a}}}'
     assert list(support.jobs(tmp_path, text)) == ["test-false"]
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "steps: [{name: A, run: a}, {name: B, run: b, when: {os: '!mac'}}]",
+        "steps: {name: A, run: a}, overrides: {when: {os: mac}, timeout: 1h}",
+        "steps: {name: A, run: a}, allow-failure: \"os != 'mac'\"",
+    ],
+)
+def test_a_selector_cannot_read_an_axis_that_per_dropped(keys, tmp_path):
+    assert support.errors(tmp_path, f"axes: {{os: [mac, win]}}\njobs: {{test: {{per: [], {keys}}}}}") == [
+        (2, "`per` dropped the axis `os`, so this selector cannot tell its values apart")
+    ]

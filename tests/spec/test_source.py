@@ -38,6 +38,7 @@ def test_how_a_file_was_saved_changes_nothing(how, tmp_path):
     [
         ("version: 1\n# café\n".encode("latin-1"), (2, "this file is not UTF-8 text")),
         (b"version: 1\n\n# \x1b[0m\n", (3, "invisible character U+001B")),
+        (b"version: 1\n=======\n", (2, "this file has an unresolved merge conflict")),
         (b'vars: {a: "\\0"}\n', (1, "this text holds a NUL character, which no shell can pass on")),
         (b"a: " + b"[" * 60 + b"]" * 60, (1, "too many levels of nesting: 51, and the limit is 50")),
     ],

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -9,6 +10,8 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning", "note"]
+MOST_ERRORS = 200
+_MOST_CANDIDATES = 200
 
 
 @dataclass(frozen=True)
@@ -76,12 +79,20 @@ class Problems:
 
     def __init__(self) -> None:
         self._found: dict[tuple[Location | None, str], Diagnostic] = {}
+        self._errors = 0
         self.failed = False
 
     def add(self, *diagnostics: Diagnostic) -> None:
         for found in diagnostics:
-            self._found.setdefault((found.at, found.message), found)
-            self.failed |= found.severity == "error"
+            if (found.at, found.message) in self._found:
+                continue
+            if found.severity == "error":
+                if self._errors == MOST_ERRORS:
+                    last = Diagnostic(f"too many errors: stopped after {MOST_ERRORS}", found.at)
+                    raise LimitError(last, *self.of("error"))
+                self._errors += 1
+                self.failed = True
+            self._found[found.at, found.message] = found
 
     def error(self, message: str, at: Location | None, hint: str | None = None) -> None:
         self.add(Diagnostic(message, at, hint))
@@ -114,7 +125,11 @@ class Problems:
 
 def closest(word: str, known: Iterable[str]) -> str | None:
     by_lower = {name.lower(): name for name in known}
-    matches = difflib.get_close_matches(word.lower()[:200], by_lower, n=1)
+    word, candidates = word.lower()[:200], sorted(by_lower)
+    if len(candidates) > _MOST_CANDIDATES:  # comparing is slow, so take its neighbours in the alphabet
+        start = max(0, bisect.bisect(candidates, word) - _MOST_CANDIDATES // 2)
+        candidates = candidates[start : start + _MOST_CANDIDATES]
+    matches = difflib.get_close_matches(word, candidates, n=1)
     return by_lower[matches[0]] if matches else None
 
 

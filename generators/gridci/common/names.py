@@ -37,6 +37,11 @@ def numbered(name: str, taken: Container[str], separator: str = "-") -> str:
     return candidate
 
 
+def is_git_folder(name: str) -> bool:
+    """Under any spelling that macOS or Windows would take for `.git`."""
+    return name.lower().rstrip(". ") in (".git", "git~1")
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 

@@ -145,7 +145,7 @@ class _Writer:
             self.lines.append(f"{head} {_scalar(value)}")
         elif not value:
             self.lines.append(f"{head} {'{}' if isinstance(value, dict) else '[]'}")
-        elif isinstance(value, Flow):
+        elif isinstance(value, Flow) and not any(isinstance(item, dict | list) for item in value):
             self.flow(head, value, indent)
         elif isinstance(value, Inline) and all(len(_scalar(key, True)) <= _LONGEST_KEY for key in value):
             entries = (f"{_scalar(key, True)}: {_scalar(item, True)}" for key, item in value.items())

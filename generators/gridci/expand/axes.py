@@ -87,7 +87,7 @@ def _found_values(axis: matrices.Axis, files: Sequence[str]) -> dict[Scalar, Map
             hint = "patterns start at the project's root, and skip the files that git ignores"
             raise error(f"no file matches `{written}`", written.at, hint)
         for path in paths:
-            if not path.isprintable() or "${{" in path:
+            if not scalars.is_one_line(path) or "${{" in path:
                 raise error(
                     f"the file name {path!a} cannot be an axis value", written.at, "add it to `$ignore`"
                 )

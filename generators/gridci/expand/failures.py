@@ -3,6 +3,7 @@
 import re
 import warnings
 
+from gridci.common import limits
 from gridci.common.diagnostics import Problems
 from gridci.spec.document import Document
 
@@ -12,6 +13,7 @@ _NOT_POSIX = re.compile(r"(?<!\\)(?:\\\\)*(\\[A-Za-z0-9]|\(\?|[*+?}]\?)")
 
 def failure_classes(document: Document, problems: Problems) -> dict[str, str]:
     for name, pattern in document.failures.items():
+        limits.enforce(len(pattern), limits.PATTERN_CHARACTERS, "characters in a pattern", pattern.at)
         if name in _BUILT_IN:
             problems.error(f"the class `{name}` is built in", name.at, "choose another name")
         elif found := _NOT_POSIX.search(pattern):

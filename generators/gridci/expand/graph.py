@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import graphlib
 from collections.abc import Collection
 
 from gridci.common import limits, names
@@ -12,20 +13,18 @@ from gridci.plan import Job, Text, describe_cell
 
 
 def link(
-    workflow: str, jobs: dict[str, Runs], defined: Collection[str], problems: Problems
+    workflow: str, jobs: dict[str, Runs], defined: Collection[str], edges: limits.Meter, problems: Problems
 ) -> tuple[Job, ...]:
     jobs = _with_unique_ids(jobs)
     waits = {name: _waits(workflow, runs, jobs, defined, problems) for name, runs in jobs.items()}
     linked: list[Job] = []
     joins = _Joins(jobs)
-    edges = 0
     for name in _in_order(waits):
         for run in jobs[name].jobs:
             if run.needs or run.after:
                 needs = tuple(each for need in run.needs for each in joins.matches(run, need, problems))
                 after = tuple(str(each) for each in run.after if each in jobs and jobs[each].jobs)
-                edges += len(needs) + sum(len(jobs[each].jobs) for each in after)
-                limits.enforce(edges, limits.DEPENDENCIES, "dependencies between jobs", run.place("needs"))
+                edges.add(len(needs) + sum(len(jobs[each].jobs) for each in after), run.place("needs"))
                 run = dataclasses.replace(run, needs=needs, after=after)
             linked.append(run)
     return tuple(linked)
@@ -62,15 +61,15 @@ def _waits(
 
 def _in_order(waits: dict[str, dict[str, Location]]) -> list[str]:
     """As written, except that a job comes after those it waits for."""
-    done: dict[str, None] = {}
-    while len(done) < len(waits):
-        before = len(done)
-        for name, earlier in waits.items():
-            if name not in done and all(each in done for each in earlier):
-                done[name] = None
-        if len(done) == before:
-            raise _circle(waits)
-    return list(done)
+    position = {name: index for index, name in enumerate(waits)}
+    rounds: dict[str, int] = {}  # how many passes down the file it takes until a job can be placed
+    try:
+        for name in graphlib.TopologicalSorter(waits).static_order():
+            after = (rounds[each] + (position[each] > position[name]) for each in waits[name])
+            rounds[name] = max(after, default=0)
+    except graphlib.CycleError:
+        raise _circle(waits) from None
+    return sorted(waits, key=rounds.__getitem__)
 
 
 def _circle(waits: dict[str, dict[str, Location]]) -> Exception:

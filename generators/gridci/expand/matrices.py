@@ -38,6 +38,7 @@ class Matrices:
             if matrix.exclude
         }
         self._problems, self._axes_at = problems, document.place("axes")
+        self._selectors = selectors
         self._cells: dict[str, list[Cell]] = {}
         self._locked = locked or {}
         self._covers: dict[str, Cover] = {}
@@ -80,6 +81,7 @@ class Matrices:
             written = [(base, matrix.at)] if matrix.base or not matrix.extends else []
         rows = []
         for patterns, at in written:
+            self._selectors.charge(patterns)
             with self._problems.collecting():
                 rows.append(compile_row(patterns, self.axes, at))
         return rows
@@ -109,15 +111,17 @@ class Matrices:
                 cells.setdefault(tuple(cell.items()), cell)
             limits.enforce(len(cells), limits.CELLS, f"cells in the matrix `{name}`", at)
 
-        matrix = self.declared.get(name)
+        matrix, work = self.declared.get(name), self._selectors.work
         if matrix and matrix.cover:
             add(self._covered(name, matrix, extending), matrix.at)
         else:
             for parent in matrix.extends if matrix else ():
-                add(self._not_excluded(name, self.cells(parent, (*extending, name))), parent.at)
+                inherited = self.cells(parent, (*extending, name))
+                work.add(sum(map(len, inherited)), parent.at)
+                add(self._not_excluded(name, inherited), parent.at)
             for row in self.rows(name):
                 with self._problems.collecting():
-                    add(cells_of(row, self.rules_of(name), self.axes, self.effective), row.at)
+                    add(cells_of(row, self.rules_of(name), self.axes, self.effective, work), row.at)
         if not cells and not self._problems.failed:
             raise error(f"the matrix `{name}` has no cell", matrix.at if matrix else name.at, "give it a row")
         return list(cells.values())

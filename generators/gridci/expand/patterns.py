@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from gridci.common import limits
 from gridci.common.diagnostics import error, suggest
 from gridci.expand.axes import Axes, Axis
 from gridci.expand.values import Comparison, Value, Version, as_text, version_in, within
@@ -89,6 +90,7 @@ def _match(key: Scalar, pattern: Scalar | None, subjects: dict[str | None, _Subj
         return {name for name, subject in subjects.items() if not subject.words}
     if exact := {name for name, subject in subjects.items() if pattern in subject.words}:
         return exact
+    limits.enforce(len(pattern), limits.PATTERN_CHARACTERS, "characters in a pattern", pattern.at)
     if pattern in EXTREMES:
         if found := extreme(pattern, ((n, v) for n, subject in subjects.items() for v in subject.versions)):
             return found

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import posixpath
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -50,6 +51,8 @@ def expand(spec: Spec, files: Sequence[str], problems: Problems, locked: Locked 
     matrices = Matrices(document, context.selectors, problems, locked)
     read = (*spec.files, lock_path(spec.path)) if matrices.chosen else spec.files
     inputs = tuple(posixpath.relpath(path.as_posix(), spec.root.as_posix()) for path in read)
+    if not scalars.is_one_line(inputs[0]):  # it goes into the first line of every generated file
+        raise error(f"the path {inputs[0]!a} is not one line of UTF-8 text", hint="rename the file or folder")
     workflows = Workflows(spec, inputs[0], matrices, context)
     plan = Plan(
         source=inputs[0],
@@ -94,4 +97,8 @@ def _targets(written: Targets, scope: Scope) -> dict[str, Target]:
                 version=getattr(options, "version", None),
                 orbs={str(alias): str(orb) for alias, orb in getattr(options, "orbs", {}).items()},
             )
+    for one, other in itertools.permutations(targets.values(), 2):
+        if one.name != "github" and f"{other.path}/".lower().startswith(f"{one.path}/".lower()):
+            hint = "give each its own `path`"
+            raise error(f"two targets would write {one.path}", getattr(written, one.name).place("path"), hint)
     return targets

@@ -76,11 +76,13 @@ def compile_row(written: dict[Scalar, tuple[Scalar | None, ...]], axes: Axes, at
     return Row(domains, {axis: picks[axis] for axis in domains if axis in picks}, at)
 
 
-def cells_of(row: Row, rules: Sequence[Rule], axes: Axes, effective: set[Rule]) -> list[Cell]:
+def cells_of(
+    row: Row, rules: Sequence[Rule], axes: Axes, effective: set[Rule], work: limits.Meter
+) -> list[Cell]:
     """The row's cells that no rule rejects. Adds the rules that rejected any to `effective`."""
     row = _free_picks_made(row, rules, axes)
     rejecting: dict[Rule, None] = {}
-    cells = _thinned(row, rules, rejecting)
+    cells = _thinned(row, rules, rejecting, work)
     effective.update(rejecting)
     if not cells:
         raise no_cell_left(row, list(rejecting))
@@ -95,7 +97,7 @@ def cells_of(row: Row, rules: Sequence[Rule], axes: Axes, effective: set[Rule]) 
 
 def surviving(row: Row, rules: Sequence[Rule], axes: Axes) -> list[Cell]:
     """Like `cells_of`, where having no cell is no error."""
-    cells = _thinned(row, rules, {})
+    cells = _thinned(row, rules, {}, limits.cell_work())
     for index, (axis, pick) in enumerate(row.picks.items()):
         cells = _picked(cells, axis, pick, list(row.picks)[index:], axes)
     return cells
@@ -126,7 +128,7 @@ def _free_picks_made(row: Row, rules: Sequence[Rule], axes: Axes) -> Row:
     return Row(domains, picks, row.at)
 
 
-def _thinned(row: Row, rules: Sequence[Rule], rejecting: dict[Rule, None]) -> list[Cell]:
+def _thinned(row: Row, rules: Sequence[Rule], rejecting: dict[Rule, None], work: limits.Meter) -> list[Cell]:
     """Grows cells an axis at a time, and drops each as soon as a rule can judge it."""
     ruled = {axis for rule in rules for axis in rule.axes}
     order = sorted(
@@ -145,10 +147,12 @@ def _thinned(row: Row, rules: Sequence[Rule], rejecting: dict[Rule, None]) -> li
     for depth, axis in enumerate(order, 1):
         if len(partial) * len(row.domains[axis]) > limits.CELLS:
             limits.enforce(row.size, limits.CELLS, "cells in this row before rules", row.at, _TOO_MANY)
+        work.add(len(partial) * len(row.domains[axis]) * (1 + len(due.get(depth, ()))), row.at)
         grown = (cell if v is None else {**cell, axis: v} for cell in partial for v in row.domains[axis])
         partial = [cell for cell in grown if allowed(cell, depth)]
     free = math.prod(len(values) for axis, values in row.domains.items() if axis not in ruled)
     limits.enforce(len(partial) * free, limits.CELLS, "cells in this row", row.at, _TOO_MANY)
+    work.add(len(rules) + len(partial) * free * len(row.domains), row.at)
     return list(_completed(row, partial, ruled))
 
 

@@ -6,6 +6,7 @@ import dataclasses
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from gridci.common import limits, names
 from gridci.common.diagnostics import error, suggest
@@ -29,9 +30,28 @@ class Runs:
     axes: frozenset[str]  # that the job uses, and so is joined on
 
 
-def build_runs(definition: JobDefinition, cells: list[Cell], document: Document, context: Context) -> Runs:
+@dataclass(frozen=True)
+class Draft:
+    """What a job is on each of its cells. It tells how large the runs will be before they are made."""
+
+    built: list[tuple[Job, Cell]]
+    used: frozenset[str]
+    axes: Axes
+    count: int = 0
+    steps: int = 0
+    characters: int = 0
+
+    @cached_property
+    def runs(self) -> Runs:
+        return Runs([run for job, cell in self.built for run in _sharded(job, cell, self.axes)], self.used)
+
+
+def draft_runs(definition: JobDefinition, cells: list[Cell], document: Document, context: Context) -> Draft:
     job, axes = definition.job, context.selectors.templates.axes
+    work, at = context.selectors.work, definition.name.at
+    work.add(sum(map(len, cells)), at)
     if job.when:
+        work.add(len(cells) * len(job.when.alternatives), at)
         cells = [cell for cell in cells if Scope(context, cell).matches(job.when)]
     used = frozenset(axis for cell in cells for axis in cell)
     dropped: frozenset[str] = frozenset()
@@ -39,20 +59,29 @@ def build_runs(definition: JobDefinition, cells: list[Cell], document: Document,
         for axis in job.per:
             if axis not in axes:
                 raise error(f"unknown axis `{axis}`", axis.at, suggest(axis, axes))
-        used, dropped = frozenset(map(str, job.per)), frozenset(axes).difference(job.per)
+        used, dropped = frozenset(map(str, job.per)), used.difference(job.per)
         kept = dict.fromkeys(tuple(item for item in cell.items() if item[0] in used) for cell in cells)
         cells = [dict(items) for items in kept]
     context.usage.cells(cells)
-    limits.enforce(len(cells) * len(job.steps + job.tests + job.cleanup), limits.STEPS, "steps", job.at)
-    runs: list[Job] = []
+    written_steps = len(job.steps + job.tests + job.cleanup)
+    limits.enforce(written_steps, limits.JOB_STEPS, "steps in one job", at)
+    limits.enforce(len(cells) * written_steps, limits.STEPS, "steps", at)
+    work.add(len(cells) * len(definition.conditions), at)
+    built = []
+    count = steps = characters = 0
     for cell in cells:
         scope = Scope(context, cell, dropped)
         form = definition.form(
             tuple(i for i, when in enumerate(definition.conditions) if scope.matches(when))
         )
-        runs += _sharded(scope.once(form, lambda: _build(definition, form, document, scope)), cell, axes)  # noqa: B023
-        limits.enforce(len(runs), limits.JOBS, "jobs", definition.name.at)
-    return Runs(runs, used)
+        run = scope.once(form, lambda: _build(definition, form, document, scope))  # noqa: B023
+        built.append((run, cell))
+        count += run.shards
+        steps += run.shards * len(run.steps)
+        characters += run.shards * (scope.size + sum(map(len, cell.values())))
+        limits.enforce(count, limits.JOBS, "jobs", at)
+        limits.enforce(characters, limits.RUN_CHARACTERS, "characters in all runs", at)
+    return Draft(built, used, axes, count, steps, characters)
 
 
 def full_form(job: Job) -> str:

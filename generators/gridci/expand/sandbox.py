@@ -14,7 +14,7 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from gridci.common import limits, names
 from gridci.common.diagnostics import suggest
-from gridci.expand.values import AxisValue, Shell, TemplateProblem, Unset, as_condition, as_text
+from gridci.expand.values import AxisValue, Shell, TemplateProblem, Unset, as_condition, as_text, size_of
 
 _TEXT_METHODS = ("startswith", "endswith", "lower", "upper", "strip", "split", "removeprefix", "removesuffix")
 _CONDITIONS: dict[type[nodes.Node], str] = {
@@ -26,10 +26,7 @@ _CONDITIONS: dict[type[nodes.Node], str] = {
 
 
 def _bounded(size: int) -> None:
-    if size > limits.TEXT_CHARACTERS:
-        raise TemplateProblem(
-            f"too many characters in one value: {size:,}, and the limit is {limits.TEXT_CHARACTERS:,}"
-        )
+    limits.enforce(size, limits.TEXT_CHARACTERS, "characters in one value", None)
 
 
 def _items(value: object) -> list[Any]:
@@ -104,7 +101,20 @@ class Sandbox(SandboxedEnvironment):
     def __init__(self) -> None:
         super().__init__(optimized=False)
         self.globals.clear()
-        self.filters, self.tests = {**_FILTERS, "_condition": as_condition}, dict(_TESTS)
+        self.filters = {name: self._counting(function) for name, function in _FILTERS.items()}
+        self.filters |= {"_condition": as_condition, "_counted": self.counted}
+        self.tests = dict(_TESTS)
+        self._characters = 0
+
+    def counted(self, value: object) -> object:
+        """Every value that an expression reads or makes passes through here."""
+        _bounded(size := size_of(value))
+        self._characters += size
+        limits.enforce(self._characters, limits.RENDERED_CHARACTERS, "characters in computed values", None)
+        return value
+
+    def _counting(self, function: Callable[..., object]) -> Callable[..., object]:
+        return lambda *arguments, **named: self.counted(function(*arguments, **named))
 
     def prepare(self, source: str) -> tuple[Callable[..., object], set[str]]:
         """The compiled expression, and the names that it reads."""
@@ -127,7 +137,7 @@ class Sandbox(SandboxedEnvironment):
             context = template.new_context(variables)
             for _ in template.root_render_func(context):
                 pass
-            return context.vars["result"]
+            return self.counted(context.vars["result"])
 
         return evaluate, {name.name for name in tree.find_all(nodes.Name) if name.ctx == "load"}
 
@@ -144,9 +154,14 @@ class Sandbox(SandboxedEnvironment):
             for use in tree.find_all(kind):
                 if use.name not in known:
                     raise TemplateProblem(f"unknown {what} `{use.name}`", suggest(use.name, known))
+        if any(re.search("[\x00\ud800-\udfff]", str(each.value)) for each in tree.find_all(nodes.Const)):
+            raise TemplateProblem("this holds a character that no shell can pass on")
         # Jinja's own `~` would print lists and None as Python does, and knows no size limit.
         for concat in list(tree.find_all(nodes.Concat)):
             concat.nodes = [nodes.Filter(nodes.List(concat.nodes), "join", [], [], None, None)]
+        for item in list(tree.find_all(nodes.Getitem)):
+            if isinstance(item.arg, nodes.Slice):  # which bypasses `getitem`
+                item.node = nodes.Filter(item.node, "_counted", [], [], None, None)
         for branch in list(tree.find_all(tuple(_CONDITIONS))):
             field = _CONDITIONS[type(branch)]
             setattr(branch, field, nodes.Filter(getattr(branch, field), "_condition", [], [], None, None))
@@ -162,9 +177,9 @@ class Sandbox(SandboxedEnvironment):
             hint = f"give every value of `{obj.axis}` one, or add `| default(...)`"
             return Unset(f"the value `{obj}` has no attribute `{attribute}`", hint)
         if isinstance(obj, str) and attribute == "replace":
-            return lambda old, new: _replace(obj, old, new)
+            return self._counting(lambda old, new: _replace(obj, old, new))
         if isinstance(obj, str) and attribute in _TEXT_METHODS:
-            return getattr(obj, attribute)
+            return self._counting(getattr(obj, attribute))
         if isinstance(obj, AxisValue):
             hint = suggest(attribute, sorted(obj.known_attributes), "its values have no attributes")
             raise TemplateProblem(f"the axis `{obj.axis}` has no attribute `{attribute}`", hint)
@@ -190,10 +205,9 @@ class Sandbox(SandboxedEnvironment):
             if abs(right) * abs(left).bit_length() <= 120:
                 return left**right
         elif operator == "+" and isinstance(left, list) and isinstance(right, list):
-            _bounded(100 * (len(left) + len(right)))
-            return left + right
+            return self.counted(left + right)
         elif operator == "+" and isinstance(left, str | Unset) and isinstance(right, str | Unset):
-            return _join([left, right])
+            return self.counted(_join([left, right]))
         else:
             if operator == "*" and isinstance(left, str | list) and isinstance(right, int):
                 _bounded(len(left) * right)

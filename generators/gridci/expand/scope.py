@@ -7,9 +7,11 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from gridci.common.diagnostics import InputError, LimitError, Location, Problems
+from gridci.common import limits
+from gridci.common.diagnostics import InputError, LimitError, Location, Problems, error
 from gridci.expand.selectors import Selectors
 from gridci.expand.usage import Usage
+from gridci.expand.values import TemplateProblem, as_text, size_of
 from gridci.plan import Blocks, Cell, Text
 from gridci.spec import matrices, scalars
 from gridci.spec.fields import Model
@@ -24,7 +26,7 @@ Parser = Callable[[str, Location], T]
 class _Memo:
     model: Model  # keeps its id from being reused
     axes: tuple[str, ...] = ()
-    results: dict[tuple[object, ...], Any] = field(default_factory=dict)
+    results: dict[tuple[object, ...], tuple[Any, int]] = field(default_factory=dict)  # each with its size
 
 
 @dataclass(frozen=True)
@@ -45,20 +47,24 @@ class Scope:
         self.problems = context.problems
         self._templates = context.selectors.templates
         self._read: set[str] = set()
+        self.size = 0  # of all that was read, in characters
 
     def once(self, model: Model, build: Callable[[], T]) -> T:
         """`build()`, shared by all the cells that agree on the axes that it reads."""
         memo = self.context.memos.get(id(model)) or self.context.memos.setdefault(id(model), _Memo(model))
         key = self._key(memo.axes)
         if key not in memo.results:
-            outer, self._read = self._read, set()
+            outer, self._read, before = self._read, set(), self.size
             result = build()
             if not self._read.issubset(memo.axes):
                 memo.axes, memo.results = tuple(self._read.union(memo.axes)), {}
                 key = self._key(memo.axes)
-            memo.results[key], self._read = result, outer
+            memo.results[key] = result, self.size - before
+            self._read, self.size = outer, before
         self._read.update(memo.axes)
-        shared: T = memo.results[key]
+        shared: T
+        shared, size = memo.results[key]
+        self.size += size
         return shared
 
     def _key(self, axes: tuple[str, ...]) -> tuple[object, ...]:
@@ -78,8 +84,13 @@ class Scope:
     def get(self, text: Scalar | None, parse: Parser[T], shell: bool = False) -> T | None:
         if text is None:
             return None
-        render = self._templates.render
-        return self._guarded(text, lambda: parse(render(text, self.cell, self.dropped, shell), text.at))
+
+        def read() -> T:
+            rendered = self._templates.render(text, self.cell, self.dropped, shell)
+            self.size += limits.ITEM_CHARACTERS + len(rendered)
+            return parse(rendered, text.at)
+
+        return self._guarded(text, read)
 
     def line(self, text: Scalar | None) -> str | None:
         return self.get(text, scalars.line)
@@ -97,7 +108,7 @@ class Scope:
             if isinstance(value := self._value(text), list):
                 for item in value:
                     with self.problems.collecting():
-                        items.append(parse(Text((str(item),), text.at), text.at))
+                        items.append(parse(Text((_printed(item, text.at),), text.at), text.at))
             else:
                 items.append(self.get(text, parse))
         return tuple(dict.fromkeys(item for item in items if item is not None))
@@ -108,6 +119,9 @@ class Scope:
     def matches(self, written: matrices.Selector) -> bool:
         selector = self.context.selectors.compile(written)
         self._read.update(selector.axes)
+        if self.dropped and (lost := selector.axes.intersection(self.dropped)):
+            message = f"`per` dropped the axis `{min(lost)}`, so this selector cannot tell its values apart"
+            self.problems.error(message, written.at, "add it to `per`, or choose cells with the job's `when`")
         return bool(self._guarded(None, lambda: self.context.usage.judge(selector, self.cell)))
 
     def blocks(self, model: PlatformBlocks) -> Blocks:
@@ -125,18 +139,30 @@ class Scope:
         if node.plain and re.fullmatch(r"0|-?[1-9][0-9]{0,14}", node):
             return int(node)
         value = self._value(node)
-        return _plain(value) if isinstance(value, list | dict | int) else self.get(node, scalars.anything)
+        if isinstance(value, list | dict | int):
+            return self._guarded(None, lambda: _plain(value, node.at))
+        return self.get(node, scalars.anything)
 
     def _value(self, text: Scalar) -> object:
         if not text.startswith("{{"):
             return None
-        return self._guarded(text, lambda: self._templates.value(text, self.cell, self.dropped))
+        value = self._guarded(text, lambda: self._templates.value(text, self.cell, self.dropped))
+        self.size += 0 if isinstance(value, str) else size_of(value)
+        limits.enforce(self.size, limits.RUN_CHARACTERS, "characters in all runs", text.at)
+        return value
 
 
-def _plain(value: object) -> Any:
+def _printed(value: object, at: Location) -> str:
+    try:
+        return str.__str__(as_text(value))
+    except TemplateProblem as problem:
+        raise error(problem.message, at, problem.hint) from None
+
+
+def _plain(value: object, at: Location) -> Any:
     """An expression's result, without the special comparisons of template values."""
     if isinstance(value, dict):
-        return {str(name): _plain(item) for name, item in value.items()}
+        return {_printed(name, at): _plain(item, at) for name, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return value if value is None or isinstance(value, int) else str.__str__(str(value))
+        return [_plain(item, at) for item in value]
+    return value if value is None or isinstance(value, int) else _printed(value, at)

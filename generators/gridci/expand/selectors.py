@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from gridci.common import limits
 from gridci.common.diagnostics import Location, Problems, Source, error, suggest
 from gridci.expand import patterns
 from gridci.expand.axes import Axes
@@ -16,6 +17,7 @@ from gridci.plan import Cell
 from gridci.spec import matrices
 from gridci.spec.nodes import Scalar
 
+_PATTERN_WORK = 3  # to hold one pattern against one value, in operations on cells
 _COMPARED = re.compile(r"""(?<![\w.])(?<!\| )(\w+) *[=!]= *['"]([^'"]*)['"](?! *[.|~+])""")
 
 
@@ -70,11 +72,19 @@ class Selectors:
     def __init__(self, templates: Templates, problems: Problems) -> None:
         self.templates, self.problems = templates, problems
         self._compiled: dict[int, tuple[matrices.Selector, Selector]] = {}
+        self.work = limits.cell_work()
+
+    def charge(self, written: dict[Scalar, tuple[Scalar | None, ...]]) -> None:
+        """Each pattern is held against every value of its axis."""
+        for key, listed in written.items():
+            values = self.templates.axes.get(key.partition(".")[0], ())
+            self.work.add(_PATTERN_WORK * len(listed) * len(values), key.at)
 
     def compile(self, written: matrices.Selector) -> Selector:
         if id(written) not in self._compiled:
             alternatives: list[Allowed | Predicate] = []
             for each in written.alternatives:
+                self.charge({} if isinstance(each, Scalar) else each.patterns)
                 with self.problems.collecting():
                     alternatives.append(
                         self._predicate(each)

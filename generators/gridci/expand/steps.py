@@ -33,6 +33,7 @@ def build_steps(job: jobs.Job, runner: Runner, document: Document, scope: Scope)
 
 
 def _step(written: jobs.Step, phase: Phase, position: int, document: Document, scope: Scope) -> Step:
+    before = scope.size
     step = Step(
         name=scope.line(written.name) or str(written.name or ""),
         phase=phase,
@@ -54,6 +55,7 @@ def _step(written: jobs.Step, phase: Phase, position: int, document: Document, s
         at=written.at,
         place=written.place,
     )
+    scope.size += (scope.size - before) * (step.retry.attempts - 1)  # a chain repeats the step
     if step.runner and not step.runner.kubernetes and not scope.problems.failed:
         hint = "give the runner a `kubernetes` key, or move `runner` to the job"
         scope.problems.error("only a Kubernetes runner can run a single step", written.place("runner"), hint)

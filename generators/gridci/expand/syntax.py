@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from gridci.common import limits
 from gridci.common.diagnostics import error
 from gridci.spec.nodes import Scalar
 
@@ -33,9 +34,12 @@ def split_template(text: Scalar) -> list[str | Tag]:
 
 def _closing(text: Scalar, start: int) -> int:
     depth = 0
-    for found in _INSIDE.finditer(text, start):
+    end = start + limits.EXPRESSION_CHARACTERS + 2  # each unclosed quote makes the search run to here
+    for found in _INSIDE.finditer(text, start, end):
         if depth == 0 and text.startswith("}}", found.start()):
             return found.start()
         depth += {"{": 1, "}": -1}.get(found[0], 0)
+    length = text.find("}}", end - 1) - start
+    limits.enforce(length, limits.EXPRESSION_CHARACTERS, "characters in an expression", text.at)
     hint = "close it with `}}`; for the braces themselves, write `{{ '{{' }}`"
     raise error("this `{{` is never closed", text.at.find(text[start - 2 : start + 20]), hint)

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gridci.common import limits
-from gridci.common.diagnostics import Location, Problems, error, suggest
+from gridci.common.diagnostics import LimitError, Location, Problems, error, suggest
 from gridci.expand.sandbox import Sandbox
 from gridci.expand.syntax import Tag, split_template
 from gridci.expand.values import AxisValue, Shell, TemplateProblem, Unset, Value, as_text
 from gridci.plan import Cell, Hole, Text
-from gridci.spec.nodes import Mapping, Node, Scalar, Sequence
+from gridci.spec.nodes import Mapping, Node, Scalar, Sequence, height
 
 _SHELL_SAFE = re.compile(r"[A-Za-z0-9_@%+=:,./-]*")
 _GITHUB_MATRIX = re.compile(r"\$\{\{ *matrix\.(\w+)")
@@ -56,12 +56,16 @@ class Templates:
         self._templates: dict[str, list[str | Expression]] = {}
         self._var_axes: dict[str, tuple[str, ...]] = {}
         self._resolving: list[str] = []
-        self._rendered = 0
+        self._var_heights: dict[str, int] = {}  # levels of lists, mappings and other vars
+        self._rendered = limits.Meter(limits.RENDERED_CHARACTERS, "characters from templates")
+        self._sources = limits.Meter(limits.ALL_EXPRESSION_CHARACTERS, "characters in all expressions")
 
     def expression(self, source: str, within: Location) -> Expression:
         if source not in self._expressions:
             at = _locate(source, within)
             limits.enforce(len(source), limits.EXPRESSION_CHARACTERS, "characters in an expression", at)
+            limits.enforce(len(self._expressions) + 1, limits.EXPRESSIONS, "different expressions", at)
+            self._sources.add(len(source), at)
             # `vars.name` and `name` are the same thing.
             bare = source if "vars" in self.axes else _VAR.sub(lambda found: found[1] or "", source)
             try:
@@ -99,12 +103,16 @@ class Templates:
 
     def axes_in(self, node: Node) -> Iterator[str]:
         """The axes that the templates anywhere in `node` read."""
+        return (axis for expression in self._expressions_in(node) for axis in expression.axes)
+
+    def _expressions_in(self, node: Node) -> Iterator[Expression]:
         if isinstance(node, Scalar):
             for part in self.parts(node) if "{{" in node else ():
-                yield from part.axes if isinstance(part, Expression) else ()
+                if isinstance(part, Expression):
+                    yield part
         elif node is not None:
             for item in node.values() if isinstance(node, Mapping) else node:
-                yield from self.axes_in(item)
+                yield from self._expressions_in(item)
 
     def _axes_of(self, name: str, at: Location) -> tuple[str, ...]:
         if name in self.axes:
@@ -125,14 +133,23 @@ class Templates:
             first = self._variables[circle[start]]
             raise error(f"`vars` go in a circle: {path}", first.at if first else at)
         if name not in self._var_axes:
-            limits.enforce(len(self._var_axes), limits.VARS, "vars", at)
-            limits.enforce(len(self._resolving), limits.NESTING, "levels of vars", at)
-            self._resolving.append(name)
-            try:
-                self._var_axes[name] = tuple(dict.fromkeys(self.axes_in(self._variables[name])))
-            finally:
-                self._resolving.pop()
+            self._resolve(name, at)
         return self._var_axes[name]
+
+    def _resolve(self, name: str, at: Location) -> None:
+        node = self._variables[name]
+        limits.enforce(len(self._var_axes) + 1, limits.VARS, "vars", at)
+        above = sum(height(self._variables[each]) for each in self._resolving)
+        limits.enforce(above + height(node), limits.NESTING, "levels of vars", at)
+        self._resolving.append(name)
+        try:
+            used = {each for expression in self._expressions_in(node) for each in expression.names}
+        finally:
+            self._resolving.pop()
+        below = max((self._var_heights.get(each, 0) for each in used), default=0)
+        limits.enforce(height(node) + below, limits.NESTING, "levels of vars", at)
+        self._var_heights[name] = height(node) + below
+        self._var_axes[name] = tuple(dict.fromkeys(self.axes_in(node)))
 
     def evaluate(
         self, expression: Expression, cell: Cell, at: Location, dropped: Collection[str] = ()
@@ -141,7 +158,11 @@ class Templates:
         if key not in expression.results:
             variables = {name: self._lookup(name, cell, dropped) for name in expression.names}
             try:
+                for value in variables.values():
+                    self._sandbox.counted(value)
                 expression.results[key] = expression.function(variables)
+            except LimitError as failure:
+                raise LimitError(replace(failure.diagnostics[0], at=_locate(expression.source, at))) from None
             except TemplateProblem as problem:
                 raise error(problem.message, _locate(expression.source, at), problem.hint) from None
             except Exception as failure:  # whatever Python makes of the user's operands
@@ -187,8 +208,7 @@ class Templates:
             pieces.append(
                 Hole(part.label, printed) if isinstance(part, Expression) and part.axes else printed
             )
-        self._rendered += size
-        limits.enforce(self._rendered, limits.RENDERED_CHARACTERS, "characters from templates", text.at)
+        self._rendered.add(size + limits.ITEM_CHARACTERS * len(pieces), text.at)
         return Text(tuple(pieces), text.at)
 
     def _print(
@@ -199,8 +219,6 @@ class Templates:
             printed = as_text(value)
         except TemplateProblem as problem:
             raise error(problem.message, _locate(part.source, at), problem.hint) from None
-        if re.search("[\x00\ud800-\udfff]", printed):
-            raise error("this prints a character that no shell can pass on", _locate(part.source, at))
         # A literal such as `{{ '{{' }}` is the author's own shell code.
         if shell and part.names and not isinstance(value, Shell) and not _SHELL_SAFE.fullmatch(printed):
             hint = (

@@ -10,6 +10,8 @@ from typing import Any, NoReturn
 
 from jinja2 import Undefined
 
+from gridci.common import limits
+
 Version = tuple[int, ...]
 Comparison = Callable[[Version, Version], bool]
 
@@ -108,6 +110,18 @@ class Unset(Undefined):
     __hash__ = Undefined.__hash__
     __lt__ = __le__ = __gt__ = __ge__ = _never  # type: ignore[assignment]
     __str__ = __call__ = __add__ = __radd__ = __int__ = refuse
+
+
+def size_of(value: object) -> int:
+    """In characters, with lists written out. Counting stops at the limit, since lists can share lists."""
+    if not isinstance(value, list | tuple | dict):
+        return len(value) if isinstance(value, str) else 0
+    size = limits.ITEM_CHARACTERS * len(value)
+    for item in (*value, *value.values()) if isinstance(value, dict) else value:
+        if size > limits.TEXT_CHARACTERS:
+            break
+        size += size_of(item)
+    return size
 
 
 def as_condition(value: object) -> object:

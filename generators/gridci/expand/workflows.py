@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from gridci.common import limits, names
 from gridci.common.diagnostics import error, suggest
@@ -10,15 +11,25 @@ from gridci.expand import graph
 from gridci.expand.cron import resolve_cron
 from gridci.expand.freshness import freshness_job, put_first
 from gridci.expand.matrices import Matrices
-from gridci.expand.runs import Runs, build_runs
+from gridci.expand.runs import Draft, draft_runs
 from gridci.expand.scope import Context, Scope
 from gridci.plan import Cell, Trigger, Workflow
 from gridci.spec import document as written
 from gridci.spec import scalars
 from gridci.spec.fields import validate
+from gridci.spec.inheritance import JobDefinition
 from gridci.spec.jobs import EVENTS
 from gridci.spec.loader import Spec
 from gridci.spec.nodes import Scalar, mapping
+
+_DRAFT_WORK = 25  # to look at one job in one workflow, in operations on cells
+
+
+class _Instance(NamedTuple):
+    name: str
+    fixed: Cell  # the value of `each`
+    drafts: dict[str, Draft]
+    has_own_cells: bool
 
 
 class Workflows:
@@ -27,7 +38,12 @@ class Workflows:
         self.problems = context.problems
         self.origins: dict[str, tuple[written.Workflow, Cell]] = {}  # by name, with the value of `each`
         self._by_value: dict[tuple[str, str], dict[str | None, list[Cell]]] = {}
-        self._jobs = 0
+        self._drafts: dict[tuple[str, int], Draft] = {}  # by job and list of cells
+        self._workflows = limits.Meter(limits.WORKFLOWS, "workflows")
+        self._jobs = limits.Meter(limits.JOBS, "jobs")
+        self._steps = limits.Meter(limits.STEPS, "steps")
+        self._characters = limits.Meter(limits.RUN_CHARACTERS, "characters in all runs")
+        self._edges = limits.Meter(limits.DEPENDENCIES, "dependencies between jobs")
         self._reviewed: set[object] = set()
 
     def declared(self) -> dict[Scalar, written.Workflow]:
@@ -43,10 +59,15 @@ class Workflows:
     def build(self) -> tuple[Workflow, ...]:
         for section in ("jobs", "runners", "workflows"):
             self.context.selectors.templates.check(self.spec.document.node.lookup(section), self.problems)
-        built: dict[str, Workflow] = {}
+        # All are drafted before any is built, so that a matrix past a limit is refused at once.
+        drafted = []
         for name, workflow in self.declared().items():
             with self.problems.collecting():
-                instances = list(self._instances(name, workflow))
+                drafted.append((name, workflow, list(self._instances(name, workflow))))
+        built: dict[str, Workflow] = {}
+        for name, workflow, drafts in drafted:
+            with self.problems.collecting():
+                instances = [made for each in drafts if (made := self._finish(each, workflow))]
                 if not instances and not self.problems.failed:
                     raise error(
                         f"the workflow `{name}` has no job to run", name.at, "check its `jobs` and `matrix`"
@@ -56,7 +77,7 @@ class Workflows:
                         raise error(f"two workflows are named `{instance.name}`", name.at, "rename one")
         return tuple(built.values())
 
-    def _instances(self, name: Scalar, workflow: written.Workflow) -> Iterator[Workflow]:
+    def _instances(self, name: Scalar, workflow: written.Workflow) -> Iterator[_Instance]:
         axes, each = self.matrices.axes, workflow.each
         for job in workflow.jobs or ():
             if job.startswith(".") and job in self.spec.document.jobs:
@@ -72,36 +93,50 @@ class Workflows:
         if each:
             words = names.fit({value: _word(axes[each][value].word) for value in axes[each]}, 80)
             instances = [(f"{name}-{word}", {str(each): value}) for value, word in words.items()]
+        self._workflows.add(len(instances), name.at)
+        named = self.spec.jobs if workflow.jobs is None else set(workflow.jobs)
+        jobs = [definition for job, definition in self.spec.jobs.items() if job in named]
+        self.context.selectors.work.add(
+            len(self.spec.jobs) + _DRAFT_WORK * len(instances) * len(jobs), name.at
+        )
         for full_name, fixed in instances:
-            if instance := self._instance(full_name, workflow, fixed):
-                self.origins[full_name] = workflow, fixed
-                yield instance
-
-    def _instance(self, name: str, workflow: written.Workflow, fixed: Cell) -> Workflow | None:
-        scope = Scope(self.context, fixed)
-        triggers = _triggers(name, workflow.on, scope)
-        runs: dict[str, Runs] = {}
-        has_own_cells = not fixed
-        for job, definition in self.spec.jobs.items():
-            if workflow.jobs is None or job in workflow.jobs:
-                runs[job] = Runs([], frozenset())
+            drafts: dict[str, Draft] = {}
+            has_own_cells = not fixed
+            for definition in jobs:
+                drafts[definition.name] = Draft([], frozenset(), axes)
                 with self.problems.collecting():
                     matrix = self.matrices.choose(
                         definition.job.matrix or workflow.matrix, definition.name.at
                     )
                     cells = self._cells(matrix, fixed)
-                    runs[job] = build_runs(definition, cells, self.spec.document, self.context)
-                    has_own_cells |= bool(runs[job].jobs) and fixed.items() <= cells[0].items()
-                    self._jobs += len(runs[job].jobs)
-                    limits.enforce(self._jobs, limits.JOBS, "jobs", definition.name.at)
-        jobs = graph.link(name, runs, self.spec.jobs, self.problems)
-        if not jobs or not has_own_cells:
+                    drafts[definition.name] = draft = self._draft(definition, cells)
+                    has_own_cells |= bool(draft.count) and fixed.items() <= cells[0].items()
+            yield _Instance(full_name, fixed, drafts, has_own_cells)
+
+    def _draft(self, job: JobDefinition, cells: list[Cell]) -> Draft:
+        key = job.name, id(cells) if cells else 0
+        if key not in self._drafts:
+            self._drafts[key] = draft_runs(job, cells, self.spec.document, self.context)
+        draft = self._drafts[key]
+        self._characters.add(draft.characters, job.name.at)
+        self._jobs.add(draft.count, job.name.at)
+        self._steps.add(draft.steps, job.name.at)
+        return draft
+
+    def _finish(self, instance: _Instance, workflow: written.Workflow) -> Workflow | None:
+        name, scope = instance.name, Scope(self.context, instance.fixed)
+        triggers = _triggers(name, workflow.on, scope)
+        runs = {job: draft.runs for job, draft in instance.drafts.items()}
+        jobs = graph.link(name, runs, self.spec.jobs, self._edges, self.problems)
+        if not jobs or not instance.has_own_cells:
             return None
+        self.origins[name] = workflow, instance.fixed
         if freshness := self.spec.document.freshness:
             review = freshness.review and self._is_first_for_its_pull_requests(workflow, triggers)
             first = freshness_job(freshness, self.spec.document, self.source, review, Scope(self.context, {}))
             jobs = put_first(first, jobs)
         blocks = scope.blocks(workflow)
+        self._characters.add(scope.size, workflow.at)
         return Workflow(name, triggers, jobs, workflow.gate, workflow.targets, blocks, place=workflow.place)
 
     def _is_first_for_its_pull_requests(

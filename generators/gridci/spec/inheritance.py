@@ -11,7 +11,7 @@ from gridci.spec.document import Document
 from gridci.spec.fields import as_list, expect_text, validate
 from gridci.spec.jobs import Job, Override
 from gridci.spec.matrices import Selector, parse_selector
-from gridci.spec.nodes import Mapping, Node, Scalar, Sequence, mapping, with_items
+from gridci.spec.nodes import Mapping, Node, Scalar, Sequence, count, mapping, with_items
 
 PHASES = ("steps", "tests", "cleanup")
 
@@ -19,8 +19,8 @@ PHASES = ("steps", "tests", "cleanup")
 class JobDefinition:
     """A job with what it inherits, in each of the forms that its overrides give it."""
 
-    def __init__(self, name: Scalar, node: Mapping, problems: Problems) -> None:
-        self.name, self._node, self._problems = name, node, problems
+    def __init__(self, name: Scalar, node: Mapping, problems: Problems, size: limits.Meter) -> None:
+        self.name, self._node, self._problems, self._size = name, node, problems, size
         self._forms: dict[tuple[int, ...], Job] = {}
         self._changes: list[Mapping] = []
         self.conditions: list[Selector] = []
@@ -46,6 +46,7 @@ class JobDefinition:
         """The job on a cell that these overrides match."""
         if overrides not in self._forms:
             node = merge(self._node, *(self._changes[index] for index in overrides))
+            self._size.add(count(node), self.name.at)
             job = validate(Job, _with_step_defaults(node), self._problems)
             assert job is not None  # a job has no required key
             self._forms[overrides] = job
@@ -56,12 +57,13 @@ def define_jobs(document: Document, problems: Problems) -> dict[str, JobDefiniti
     written: dict[str, Mapping] = {str(name): _with_lists(node) for name, node in document.jobs.items()}
     lineages: dict[str, list[str]] = {}
     definitions: dict[str, JobDefinition] = {}
+    size = limits.Meter(limits.INHERITED_NODES, "values once `extends` and `overrides` are written out")
     for name, node in document.jobs.items():
         with problems.collecting():
             layers = [written[ancestor] for ancestor in _lineage(name, written, lineages, (), problems)]
             start = mapping(node.at, defaults=document.defaults.node if document.defaults else None)
             merged = merge(start, *layers)
-            definition = JobDefinition(name, merged, problems)
+            definition = JobDefinition(name, merged, problems, size)
             if not name.startswith("."):
                 definitions[name] = definition
     return definitions

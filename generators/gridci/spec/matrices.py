@@ -51,7 +51,9 @@ class Selector:
 
 def _parse_axis(node: Node) -> Axis:
     assert node is not None
-    if isinstance(node, Mapping) and any(name.startswith("$") for name in node):
+    if isinstance(node, Mapping) and any(
+        name.startswith("$") and not isinstance(value, Mapping) for name, value in node.items()
+    ):
         return _parse_glob_axis(node)
     values: dict[Scalar, Mapping | None] = {}
     for written, attributes in (

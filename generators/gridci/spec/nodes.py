@@ -49,6 +49,19 @@ def with_items(original: Mapping, items: dict[Scalar, Node]) -> Mapping:
     return made
 
 
+def count(node: Node) -> int:
+    """How many values the node holds, itself and keys included."""
+    if isinstance(node, dict):
+        return 1 + len(node) + sum(map(count, node.values()))
+    return 1 + sum(map(count, node)) if isinstance(node, list) else 1
+
+
+def height(node: Node) -> int:
+    if isinstance(node, dict | list):
+        return 1 + max(map(height, node.values() if isinstance(node, dict) else node), default=0)
+    return 1
+
+
 def describe(node: Node) -> str:
     if isinstance(node, Scalar):
         return f"`{node}`" if 0 < len(node) <= 40 and node.isprintable() else "text"

@@ -15,6 +15,7 @@ from gridci.spec import slips
 from gridci.spec.nodes import Mapping, Node, Scalar, Sequence, describe
 
 _NULLS = ("", "null", "~")
+_LONGEST_REREAD = 100_000  # characters
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -30,7 +31,7 @@ class Reader:
         text = "\n".join(source.lines)
         used = self.nodes, self.characters
         # libyaml is twenty times faster, but refuses a few valid forms and explains itself less.
-        for pure in (False, True):
+        for pure in (False, True) if len(text) <= _LONGEST_REREAD else (False,):
             self.nodes, self.characters = used
             found = Problems()
             try:
@@ -105,11 +106,11 @@ class _Document:
         reader.nodes += nodes
         reader.characters += characters
         self.deepest = max(self.deepest, depth)
-        limits.enforce(depth, limits.NESTING, "levels of nesting", at)
-        limits.enforce(reader.nodes, limits.NODES, "values once aliases are written out", at)
-        limits.enforce(
-            reader.characters, limits.RENDERED_CHARACTERS, "characters once aliases are written out", at
-        )
+        most = limits.RENDERED_CHARACTERS
+        if depth > limits.NESTING or reader.nodes > limits.NODES or reader.characters > most:
+            limits.enforce(depth, limits.NESTING, "levels of nesting", at)
+            limits.enforce(reader.nodes, limits.NODES, "values once aliases are written out", at)
+            limits.enforce(reader.characters, most, "characters once aliases are written out", at)
 
     def alias(self, name: str, at: Location, depth: int) -> Node:
         if name not in self.anchors:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from gridci.common import globs
+from gridci.common import globs, limits, names
 from gridci.common.diagnostics import Location, error, suggest
 from gridci.common.durations import parse_duration
 
@@ -14,10 +14,15 @@ def anything(text: str, at: Location) -> str:
     return text
 
 
+def is_one_line(text: str) -> bool:
+    """Surrogates stand for the bytes of a file name that are not UTF-8."""
+    return not re.search("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]", text)
+
+
 def line(text: str, at: Location) -> str:
     if not text.strip():
         raise error("this must not be empty", at)
-    if re.search("[\x00-\x1f\x7f-\x9f\u2028\u2029]", text):
+    if not is_one_line(text):
         raise error("this must be one line of text, without control characters", at)
     return text
 
@@ -87,7 +92,7 @@ def one_of(what: str, *choices: str) -> Callable[[str, Location], str]:
 
 def _named(what: str, pattern: str, rule: str) -> Callable[[str, Location], str]:
     def parse(text: str, at: Location) -> str:
-        if re.fullmatch(pattern, text):
+        if re.fullmatch(pattern, text) and is_one_line(text):
             return text
         raise error(f"`{text}` cannot name {what}", at, rule)
 
@@ -95,7 +100,6 @@ def _named(what: str, pattern: str, rule: str) -> Callable[[str, Location], str]
 
 
 _WORD = "use letters, digits and `_`, and start with a letter"
-identifier = _named("an axis, attribute or var", r"[^\W\d]\w*", _WORD)
 variable = _named("a variable", r"[A-Za-z_][A-Za-z0-9_]*", _WORD)
 label = _named("this", r"[A-Za-z][A-Za-z0-9_-]*", "use letters, digits, `_` and `-`, and start with a letter")
 title = _named(
@@ -105,6 +109,12 @@ title = _named(
 )
 
 
+def identifier(text: str, at: Location) -> str:
+    if text.isidentifier():  # unlike `\w`, it takes the vowel signs of Devanagari and Thai
+        return text
+    raise error(f"`{text}` cannot name an axis, attribute or var", at, _WORD)
+
+
 def request_label(text: str, at: Location) -> str:
     if "," in line(text, at):
         raise error("a label cannot hold a comma", at, "write several labels as a list")
@@ -112,6 +122,7 @@ def request_label(text: str, at: Location) -> str:
 
 
 def relative_path(text: str, at: Location) -> str:
+    limits.enforce(len(text), limits.PATTERN_CHARACTERS, "characters in a path or pattern", at)
     if re.match(r"[/~\\]|[A-Za-z]:", line(text, at)) or ".." in re.split(r"[/\\]", text):
         raise error(f"`{text}` leaves the project", at, "write a path below the root, without `..`")
     return text
@@ -119,7 +130,9 @@ def relative_path(text: str, at: Location) -> str:
 
 def output_path(text: str, at: Location) -> str:
     segments = [segment.lower() for segment in relative_path(text, at).split("/") if segment not in ("", ".")]
-    if not segments or ".git" in segments or not re.fullmatch(r"[\w./ -]+", text):
+    if segments[:1] == [".gridci"] or any(map(names.is_git_folder, segments)):
+        raise error(f"gridci cannot write to `{text}`", at, "choose a path outside `.git` and `.gridci`")
+    if not segments or re.search(r"(?![\w./ -])[\x00-\x7f]", text):
         raise error(f"gridci cannot write to `{text}`", at, "use letters, digits, `_`, `.`, `-` and `/`")
     return text
 
@@ -127,6 +140,8 @@ def output_path(text: str, at: Location) -> str:
 def pattern(text: str, at: Location) -> str:
     """A path, branch or tag pattern, limited to what every platform reads alike."""
     normal = globs.normalise(relative_path(text, at))
+    if not normal.strip():
+        raise error(f"the pattern `{text}` matches nothing", at, "write `**` for everything")
     if normal.startswith("!"):
         raise error("a pattern cannot be negated here", at, "list it under `paths-ignore` instead")
     if found := re.search(r"[?{}\\$]|\]\+|\[[!^]|[^/]\*\*|\*\*[^/]", normal):

@@ -28,6 +28,8 @@ _MISPLACED_KEYS = {
     ("a step", "shell"): "every `run` is a shell script; call another interpreter from it",
     ("a matrix", "include"): "write `rows`",
 }
+_COLON = re.compile(r"\s*:")
+_NULL = re.compile(r"\s*:\s*(null|~|\*)")
 _UNQUOTED = (
     (
         r"\{\{.*?\}\}[^,\]}]*",
@@ -53,7 +55,7 @@ def cut_by_comma(value: Node, next_key: Scalar) -> Diagnostic | None:
     if not isinstance(value, Scalar) or not value.plain:
         return None
     last = next_key.at
-    if last.end_line != last.line or last.text[last.end_column - 1 :].lstrip().startswith(":"):
+    if last.end_line != last.line or _COLON.match(last.text, last.end_column - 1):
         return None
     at = value.at._replace(end_line=last.end_line, end_column=last.end_column)
     hint = "put the whole value in quotes, or a list in brackets"
@@ -62,7 +64,7 @@ def cut_by_comma(value: Node, next_key: Scalar) -> Diagnostic | None:
 
 def left_blank(key: Scalar) -> bool:
     """Whether a key with no value lacks even the `null` that would say so on purpose."""
-    return not re.match(r"\s*:\s*(null|~|\*)", key.at.text[key.at.end_column - 1 :])
+    return not _NULL.match(key.at.text, key.at.end_column - 1)
 
 
 def unquoted_tag(at: Location) -> Diagnostic:

@@ -6,7 +6,7 @@ import re
 from gridci.common.diagnostics import Location, Source, error
 
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
-_CONFLICT = re.compile(r"^(<{7}|>{7})( .*)?$", re.MULTILINE)
+_CONFLICT = re.compile(r"^((<{7}|>{7})( .*)?|={7})$", re.MULTILINE)
 
 
 def decode(path: str, content: bytes) -> Source:

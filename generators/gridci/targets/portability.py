@@ -25,7 +25,7 @@ _PORTABLE_WAYS = {
     r"github\.event(\.pull_request)?\.number": "read $GRIDCI_PR",
 }
 _EVENT_TEXT = re.compile(
-    r"\$\{\{[^}]*\bgithub\.(head_ref|ref_name|event\.[\w.*\[\]]*\b(title|body|message|ref|label|name|email))\b"
+    r"\$\{\{[^}$]*\bgithub\.(head_ref|ref_name|event\.[\w.*\[\]]*\b(title|body|message|ref|label|name|email))\b"
 )
 Part = TypeVar("Part", Workflow, Job, Step)
 
@@ -93,9 +93,8 @@ class _Narrower:
         for text in _texts(part):
             if "${{" not in text:
                 continue
-            found = re.search(r"\$\{\{\s*(.*?)\s*\}\}", text, re.DOTALL)
             if self.target != "github":
-                expression = found[1] if found else ""
+                expression = text.partition("${{")[2].partition("}}")[0].strip()
                 ways = (
                     m.expand(way)
                     for known, way in _PORTABLE_WAYS.items()
@@ -103,7 +102,7 @@ class _Narrower:
                 )
                 hint = next(ways, "move it into a `github` block, or say `targets: [github]`")
                 self.problems.error("only GitHub Actions understands `${{ }}`", text.at.find("${{"), hint)
-            elif not found or "}}" not in text.rpartition("${{")[2]:
+            elif "}}" not in text.rpartition("${{")[2]:
                 self.problems.error("this `${{` is never closed", text.at.find("${{"), "close it with `}}`")
 
 

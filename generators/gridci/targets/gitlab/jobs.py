@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from gridci.common.diagnostics import Problems
+from gridci.common.diagnostics import Problems, error
 from gridci.common.durations import whole_minutes
 from gridci.common.merging import overlay
 from gridci.common.writer import Flow
@@ -57,6 +57,9 @@ def settings_of(
         **script.keys,
     }
     runner = machine(job.runner)
+    for block, at in ((runner, job.runner.at), (job.blocks.get("gitlab", {}), job.place("gitlab"))):
+        if not isinstance(block.get("variables", {}), dict | None):
+            raise error("GitLab's `variables` must be a mapping", at, "write each as `NAME: value`")
     return overlay(
         settings,
         {**runner, "image": settings["image"]} if job.image else runner,
