@@ -1,0 +1,25 @@
+# Laid over seed.yaml. What platform blocks hold is the user's to get right, so no schema judges the result.
+x-has-blocks: true
+runners:
+  gpu:
+    accelerator: {kind: cuda, count: 2}
+    preemptible: true
+    github: {runs-on: [gpu]}
+    gitlab: {tags: [gpu]}
+    circleci: {machine: {image: cuda}, resource_class: gpu}
+  tpu: {accelerator: tpu, kubernetes: {namespace: ci, node-selector: {a: b}, pod: {containers: [{name: step}]}}}
+freshness: {install: pip install ., review: true}
+jobs:
+  build:
+    github: {}
+    gitlab: {}
+    circleci: {}
+    steps:
+      - {name: Own, github: {uses: a/b@v1, with: {a: "{{ cc }}"}}, gitlab: {script: a}, circleci: {run: a}}
+      - {name: Mixed, run: a, github: {if: a}, circleci: {no_output_timeout: 1h}}
+  device:
+    runner: gpu
+    steps: [{name: Build, build: {file: Dockerfile, tag: "a:{{ py }}", args: {A: $B}}}]
+    tests: [{name: Inside, in: Build, run: a, slots: 2}, {name: Pod, runner: tpu, image: a, run: a}]
+workflows:
+  ci: {github: {}, gitlab: {}, circleci: {}}
