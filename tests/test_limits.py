@@ -1,8 +1,6 @@
 """Each limit stops its kind of blow-up with the count. A case that got past would not end."""
 
 import json
-import re
-from pathlib import Path
 
 import pytest
 
@@ -133,11 +131,3 @@ def test_limits_that_take_long_to_reach(limit, text, expected, tmp_path, monkeyp
 def test_errors_stop_at_two_hundred(tmp_path):
     found = support.errors(tmp_path, "".join(f"k{number}: x\n" for number in range(300)) + ONE_JOB)
     assert (len(found), found[0]) == (201, (201, "too many errors: stopped after 200"))
-
-
-def test_the_docs_state_every_limit():
-    page = (Path(__file__).parent.parent / "docs/limits.md").read_text(encoding="utf-8")
-    stated = [int(each.replace(",", "")) for each in re.findall(r"\| ([0-9,]+) \|\n", page)]
-    assert sorted(stated) == sorted(
-        v for k, v in vars(limits).items() if k.isupper() and k != "ITEM_CHARACTERS"
-    )

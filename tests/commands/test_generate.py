@@ -64,4 +64,4 @@ def test_a_moved_file_is_removed_from_its_usual_place(tmp_path):
     for path in (".gitlab-ci.yml", "ci/pipeline.yml"):
         support.write(tmp_path, f"targets: {{gitlab: {{path: {path}}}}}\n{support.ONE_JOB}")
         result = support.run(tmp_path, "generate")
-    assert result.stdout == "wrote ci/pipeline.yml\nremoved .gitlab-ci.yml\n"
+    assert result.stdout == "wrote ci/pipeline.yml\nwrote .gridci/paths.tsv\nremoved .gitlab-ci.yml\n"
