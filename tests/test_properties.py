@@ -24,34 +24,9 @@ from tests.platforms.sandbox import Event
 
 TRAPS = [
     *" \t\n\r:#-?,[]{}&*!|>'\"%@`\\=~$();\x1b\x7f\x85\xa0\u2028\ufeffé語🎉",
-    *(
-        "no",
-        "null",
-        "3.10",
-        "010",
-        "1e3",
-        "12:30",
-        "---",
-        ": ",
-        " #",
-        "\\\n",
-        "\n\n",
-        "\nSCRIPT\n",
-        "%s",
-        "{0}",
-    ),
-    *(
-        "$HOME",
-        "${HOME}",
-        "$$",
-        "$(echo x)",
-        "`echo x`",
-        "<<",
-        "\\<<",
-        "<< parameters.id >>",
-        "<<#",
-        "{{ a }}",
-    ),
+    *("no", "null", "3.10", "010", "1e3", "12:30", "---", ": ", " #"),
+    *("\\\n", "\r\n", "\n\n", "\nSCRIPT\n", "%s", "$HOME", "${HOME}", "$$", "$(echo x)", "`echo x`"),
+    *("{0}", "<<", "\\<<", "<< parameters.id >>", "<<#", "{{ a }}"),
 ]
 # `${{` is GitHub's by design, and no process can be given a NUL.
 TEXTS = (
@@ -86,7 +61,8 @@ class Case:
 
     def matrix(self):
         shared, holes = list(map(literally, self.shared)), [f"{{{{ c.t{i} }}}}" for i in range(BATCH)]
-        words = [literally(shlex.quote(text)) for text in self.shared]
+        # step.sh reads a script's own CRLF as a line ending.
+        words = [literally(shlex.quote(text).replace("\r\n", "\r''\n")) for text in self.shared]
         words += [hole.replace(" }}", " | quote }}") for hole in holes]
         variables = [f'"${scope}{index}"' for scope in ("JOB", "STEP") for index in range(2 * BATCH)]
         job = {

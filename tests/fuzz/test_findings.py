@@ -1,4 +1,4 @@
-"""Input that once crashed gridci, or compiled to something that a platform refuses."""
+"""Input that once crashed gridci, or compiled to something wrong."""
 
 import pytest
 
@@ -20,3 +20,8 @@ from tests import support
 def test_a_located_error(keys, message, tmp_path):
     text = f"axes: {{a: [1, 2]}}\nvars: {{v: {{}}}}\njobs: {{test: {{steps: {{name: A, run: a}}, {keys}}}}}"
     assert support.errors(tmp_path, text) == [(3, message)]
+
+
+def test_a_quoted_carriage_return_ends_no_line(tmp_path):
+    text = 'vars: {v: "a\\r\\nb"}\njobs: {test: {steps: {name: A, run: "echo {{ v | quote }}"}}}'
+    assert support.jobs(tmp_path, text)["test"].steps[0].run == "echo 'a\r''\nb'"

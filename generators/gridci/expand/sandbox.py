@@ -47,6 +47,11 @@ def _replace(value: object, old: object, new: object) -> str:
     return text.replace(old, new)
 
 
+def _quote(value: object) -> str:
+    """A carriage return must not end a line, where step.sh would take it for a Windows line ending."""
+    return shlex.quote(as_text(value)).replace("\r\n", "\r''\n")
+
+
 def _whole_number(value: object) -> int:
     if not re.fullmatch(r"-?[0-9]{1,18}", as_text(value)):
         raise TemplateProblem(f"`{value}` is not a whole number")
@@ -62,7 +67,7 @@ def _is_unset(value: object) -> bool:
 
 
 _FILTERS: dict[str, Callable[..., object]] = {
-    "quote": lambda value: Shell(_join([shlex.quote(as_text(item)) for item in _items(value)], " ")),
+    "quote": lambda value: Shell(_join([_quote(item) for item in _items(value)], " ")),
     "raw": lambda value: Shell(as_text(value)),
     "default": _default,
     "d": _default,
