@@ -39,17 +39,14 @@ ci selection:
       interruptible: true
       changes:
         paths:
-          - thrust/**/*
-          - cub/**/*
-          - libcudacxx/**/*
-          - ci/**/*
-          - cmake/**/*
-          - gridci.yaml
-          - .github/workflows/ci.yml
-          - .gitlab-ci.yml
-          - .circleci/config.yml
-          - .circleci/config-jobs.yml
-          - .gridci/**/*
+          [thrust/**/*, cub/**/*, libcudacxx/**/*, ci/**/*, cmake/**/*, gridci.yaml, .github/workflows/ci.yml,
+           .gitlab-ci.yml, .circleci/config.yml, .circleci/config-jobs.yml, .gridci/**/*]
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+      interruptible: true
+      changes:
+        paths:
+          [thrust/**/*, cub/**/*, libcudacxx/**/*, ci/**/*, cmake/**/*, gridci.yaml, .github/workflows/ci.yml,
+           .gitlab-ci.yml, .circleci/config.yml, .circleci/config-jobs.yml, .gridci/**/*]
         compare_to: $CI_MERGE_REQUEST_DIFF_BASE_SHA
 
 .build-script:
@@ -116,15 +113,14 @@ build-thrust-13.3-msvc14.50-20-amd64:
       interruptible: true
       changes:
         paths:
-          - libcudacxx/**/*
-          - ci/**/*
-          - cmake/**/*
-          - gridci.yaml
-          - .github/workflows/ci.yml
-          - .gitlab-ci.yml
-          - .circleci/config.yml
-          - .circleci/config-jobs.yml
-          - .gridci/**/*
+          [libcudacxx/**/*, ci/**/*, cmake/**/*, gridci.yaml, .github/workflows/ci.yml, .gitlab-ci.yml,
+           .circleci/config.yml, .circleci/config-jobs.yml, .gridci/**/*]
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+      interruptible: true
+      changes:
+        paths:
+          [libcudacxx/**/*, ci/**/*, cmake/**/*, gridci.yaml, .github/workflows/ci.yml, .gitlab-ci.yml,
+           .circleci/config.yml, .circleci/config-jobs.yml, .gridci/**/*]
         compare_to: $CI_MERGE_REQUEST_DIFF_BASE_SHA
 
 build-libcudacxx-13.3-gcc15-20-amd64:
@@ -1471,16 +1467,14 @@ build-thrust-12.9-clang21-20-amd64:
       interruptible: true
       changes:
         paths:
-          - cub/**/*
-          - libcudacxx/**/*
-          - ci/**/*
-          - cmake/**/*
-          - gridci.yaml
-          - .github/workflows/ci.yml
-          - .gitlab-ci.yml
-          - .circleci/config.yml
-          - .circleci/config-jobs.yml
-          - .gridci/**/*
+          [cub/**/*, libcudacxx/**/*, ci/**/*, cmake/**/*, gridci.yaml, .github/workflows/ci.yml, .gitlab-ci.yml,
+           .circleci/config.yml, .circleci/config-jobs.yml, .gridci/**/*]
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+      interruptible: true
+      changes:
+        paths:
+          [cub/**/*, libcudacxx/**/*, ci/**/*, cmake/**/*, gridci.yaml, .github/workflows/ci.yml, .gitlab-ci.yml,
+           .circleci/config.yml, .circleci/config-jobs.yml, .gridci/**/*]
         compare_to: $CI_MERGE_REQUEST_DIFF_BASE_SHA
 
 .build_nolid:

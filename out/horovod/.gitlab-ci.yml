@@ -4,7 +4,7 @@ workflow:
     on_new_commit: interruptible
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
-    - if: $CI_PIPELINE_SOURCE == "push" && ($CI_OPEN_MERGE_REQUESTS == null || $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH)
+    - if: $CI_PIPELINE_SOURCE == "push"
     - if: $CI_PIPELINE_SOURCE == "schedule"
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/
 
@@ -17,7 +17,7 @@ variables:
       if: $CI_PIPELINE_SOURCE == "merge_request_event" && $CI_MERGE_REQUEST_TARGET_BRANCH_NAME == "master"
       interruptible: true
     - &on-push
-      if: $CI_PIPELINE_SOURCE == "push" && ($CI_COMMIT_BRANCH =~ /^(master|hotfix-[^\/]*)$/ || $CI_COMMIT_TAG =~ /^(v[^\/]*\.[^\/]*\.[^\/]*)$/) && ($CI_OPEN_MERGE_REQUESTS == null || $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH)
+      if: $CI_PIPELINE_SOURCE == "push" && ($CI_COMMIT_BRANCH =~ /^(master|hotfix-[^\/]*)$/ || $CI_COMMIT_TAG =~ /^(v[^\/]*\.[^\/]*\.[^\/]*)$/)
     - &on-schedule
       if: $CI_PIPELINE_SOURCE == "schedule" && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && $CI_PROJECT_PATH =~ /^horovod\/horovod$/i
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null)
@@ -189,21 +189,17 @@ build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
       interruptible: true
       changes:
         paths:
-          - horovod/**/*
-          - test/**/*
-          - examples/**/*
-          - third_party/**/*
-          - cmake/**/*
-          - ci/**/*
-          - Dockerfile.*
-          - "*.py"
-          - "*.txt"
-          - gridci.yaml
-          - .github/workflows/ci.yml
-          - .gitlab-ci.yml
-          - .circleci/config.yml
-          - .circleci/config-jobs.yml
-          - .gridci/**/*
+          [horovod/**/*, test/**/*, examples/**/*, third_party/**/*, cmake/**/*, ci/**/*, Dockerfile.*, "*.py", "*.txt",
+           gridci.yaml, .github/workflows/ci.yml, .gitlab-ci.yml, .circleci/config.yml, .circleci/config-jobs.yml,
+           .gridci/**/*]
+    - &on-pull_request-3
+      if: $CI_PIPELINE_SOURCE == "merge_request_event" && $CI_MERGE_REQUEST_TARGET_BRANCH_NAME == "master"
+      interruptible: true
+      changes:
+        paths:
+          [horovod/**/*, test/**/*, examples/**/*, third_party/**/*, cmake/**/*, ci/**/*, Dockerfile.*, "*.py", "*.txt",
+           gridci.yaml, .github/workflows/ci.yml, .gitlab-ci.yml, .circleci/config.yml, .circleci/config-jobs.yml,
+           .gridci/**/*]
         compare_to: $CI_MERGE_REQUEST_DIFF_BASE_SHA
     - *on-push
     - *on-schedule
@@ -231,6 +227,7 @@ build-and-test-cpu-mpich-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
   extends: .build-and-test
   rules:
     - *on-pull_request-2
+    - *on-pull_request-3
     - *on-push
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-cpu-mpich-3\.8-2\.11\.0-2\.11\.0-1\.13\.0-1\.9\.1-3\.3\.1|accelerator=cpu|backend=mpich|python=3\.8|tensorflow=2\.11\.0|keras=2\.11\.0|torch=1\.13\.0|mxnet=1\.9\.1|pyspark=3\.3\.1)(\s+|$))*$/)
@@ -304,6 +301,7 @@ build-and-test-cpu-openmpi-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
   extends: .build-and-test
   rules:
     - *on-pull_request-2
+    - *on-pull_request-3
     - *on-push
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-cpu-openmpi-3\.8-2\.11\.0-2\.11\.0-1\.13\.0-1\.9\.1-3\.3\.1|accelerator=cpu|backend=openmpi|python=3\.8|tensorflow=2\.11\.0|keras=2\.11\.0|torch=1\.13\.0|mxnet=1\.9\.1|pyspark=3\.3\.1)(\s+|$))*$/)
@@ -355,6 +353,7 @@ build-and-test-cpu-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
   extends: .build-and-test
   rules:
     - *on-pull_request-2
+    - *on-pull_request-3
     - *on-push
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-cpu-openmpi-gloo-3\.8-2\.11\.0-2\.11\.0-1\.13\.0-1\.9\.1-3\.3\.1|accelerator=cpu|backend=openmpi-gloo|python=3\.8|tensorflow=2\.11\.0|keras=2\.11\.0|torch=1\.13\.0|mxnet=1\.9\.1|pyspark=3\.3\.1)(\s+|$))*$/)
@@ -416,6 +415,7 @@ build-and-test-cpu-gloo-3.7-2.11.0-2.11.0-1.13.0-1.9.1-2.4.8:
   extends: .build-and-test
   rules:
     - *on-pull_request-2
+    - *on-pull_request-3
     - *on-push
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-cpu-gloo-3\.7-2\.11\.0-2\.11\.0-1\.13\.0-1\.9\.1-2\.4\.8|accelerator=cpu|backend=gloo|python=3\.7|tensorflow=2\.11\.0|keras=2\.11\.0|torch=1\.13\.0|mxnet=1\.9\.1|pyspark=2\.4\.8)(\s+|$))*$/)
@@ -442,6 +442,7 @@ build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.2.3:
   extends: .build-and-test
   rules:
     - *on-pull_request-2
+    - *on-pull_request-3
     - *on-push
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-cpu-gloo-3\.8-2\.11\.0-2\.11\.0-1\.13\.0-1\.9\.1-3\.2\.3|accelerator=cpu|backend=gloo|python=3\.8|tensorflow=2\.11\.0|keras=2\.11\.0|torch=1\.13\.0|mxnet=1\.9\.1|pyspark=3\.2\.3)(\s+|$))*$/)
@@ -499,6 +500,7 @@ build-and-test-cpu-gloo-3.8-2.10.1-2.10.0-1.12.1-1.8.0.post0-3.3.1:
   extends: .build-and-test
   rules:
     - *on-pull_request-2
+    - *on-pull_request-3
     - *on-push
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-cpu-gloo-3\.8-2\.10\.1-2\.10\.0-1\.12\.1-1\.8\.0\.post0-3\.3\.1|accelerator=cpu|backend=gloo|python=3\.8|tensorflow=2\.10\.1|keras=2\.10\.0|torch=1\.12\.1|mxnet=1\.8\.0\.post0|pyspark=3\.3\.1)(\s+|$))*$/)
@@ -532,6 +534,7 @@ build-and-test-gpu-gloo-3.8-2.10.1-2.10.0-1.12.1-1.8.0.post0-3.3.1:
   extends: .build-and-test
   rules:
     - *on-pull_request-2
+    - *on-pull_request-3
     - *on-push
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-gpu-gloo-3\.8-2\.10\.1-2\.10\.0-1\.12\.1-1\.8\.0\.post0-3\.3\.1|accelerator=gpu|backend=gloo|python=3\.8|tensorflow=2\.10\.1|keras=2\.10\.0|torch=1\.12\.1|mxnet=1\.8\.0\.post0|pyspark=3\.3\.1)(\s+|$))*$/)
@@ -554,6 +557,7 @@ build-and-test-cpu-gloo-3.8-2.9.3-2.9.0-1.11.0-1.7.0.post2-3.3.1:
   extends: .build-and-test
   rules:
     - *on-pull_request-2
+    - *on-pull_request-3
     - *on-push
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-cpu-gloo-3\.8-2\.9\.3-2\.9\.0-1\.11\.0-1\.7\.0\.post2-3\.3\.1|accelerator=cpu|backend=gloo|python=3\.8|tensorflow=2\.9\.3|keras=2\.9\.0|torch=1\.11\.0|mxnet=1\.7\.0\.post2|pyspark=3\.3\.1)(\s+|$))*$/)
@@ -580,6 +584,7 @@ build-and-test-gpu-gloo-3.8-2.9.3-2.9.0-1.11.0-1.7.0.post1-3.3.1:
   extends: .build-and-test
   rules:
     - *on-pull_request-2
+    - *on-pull_request-3
     - *on-push
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-gpu-gloo-3\.8-2\.9\.3-2\.9\.0-1\.11\.0-1\.7\.0\.post1-3\.3\.1|accelerator=gpu|backend=gloo|python=3\.8|tensorflow=2\.9\.3|keras=2\.9\.0|torch=1\.11\.0|mxnet=1\.7\.0\.post1|pyspark=3\.3\.1)(\s+|$))*$/)
@@ -602,6 +607,7 @@ build-and-test-cpu-gloo-3.7-1.15.5-2.2.4-1.8.1-1.5.1.post0-3.3.1:
   extends: .build-and-test
   rules:
     - *on-pull_request-2
+    - *on-pull_request-3
     - *on-push
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-cpu-gloo-3\.7-1\.15\.5-2\.2\.4-1\.8\.1-1\.5\.1\.post0-3\.3\.1|accelerator=cpu|backend=gloo|python=3\.7|tensorflow=1\.15\.5|keras=2\.2\.4|torch=1\.8\.1|mxnet=1\.5\.1\.post0|pyspark=3\.3\.1)(\s+|$))*$/)
@@ -676,6 +682,7 @@ build-and-test-gpu-gloo-3.7-1.15.5-2.2.4-1.8.1-1.5.1.post0-3.3.1:
   extends: .build-and-test
   rules:
     - *on-pull_request-2
+    - *on-pull_request-3
     - *on-push
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-gpu-gloo-3\.7-1\.15\.5-2\.2\.4-1\.8\.1-1\.5\.1\.post0-3\.3\.1|accelerator=gpu|backend=gloo|python=3\.7|tensorflow=1\.15\.5|keras=2\.2\.4|torch=1\.8\.1|mxnet=1\.5\.1\.post0|pyspark=3\.3\.1)(\s+|$))*$/)
@@ -698,6 +705,7 @@ build-and-test-gpu-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
   extends: .build-and-test
   rules:
     - *on-pull_request-2
+    - *on-pull_request-3
     - *on-push
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-gpu-openmpi-gloo-3\.8-2\.11\.0-2\.11\.0-1\.13\.0-1\.9\.1-3\.3\.1|accelerator=gpu|backend=openmpi-gloo|python=3\.8|tensorflow=2\.11\.0|keras=2\.11\.0|torch=1\.13\.0|mxnet=1\.9\.1|pyspark=3\.3\.1)(\s+|$))*$/)
@@ -720,6 +728,7 @@ build-and-test-mixed-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1:
   extends: .build-and-test
   rules:
     - *on-pull_request-2
+    - *on-pull_request-3
     - *on-push
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test|build-and-test-mixed-openmpi-gloo-3\.8-2\.11\.0-2\.11\.0-1\.13\.0-1\.9\.1-3\.3\.1|accelerator=mixed|backend=openmpi-gloo|python=3\.8|tensorflow=2\.11\.0|keras=2\.11\.0|torch=1\.13\.0|mxnet=1\.9\.1|pyspark=3\.3\.1)(\s+|$))*$/)
@@ -807,6 +816,7 @@ build-and-test-heads-cpu-openmpi-gloo-3.8-head-none-head-head-3.3.1:
   extends: .build-and-test-heads
   rules:
     - *on-pull_request-2
+    - *on-pull_request-3
     - *on-push
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test-heads|build-and-test-heads-cpu-openmpi-gloo-3\.8-head-none-head-head-3\.3\.1|accelerator=cpu|backend=openmpi-gloo|python=3\.8|tensorflow=head|keras=none|torch=head|mxnet=head|pyspark=3\.3\.1)(\s+|$))*$/)
@@ -965,6 +975,7 @@ build-and-test-heads-gpu-openmpi-gloo-3.8-head-none-head-head-3.3.1:
   extends: .build-and-test-heads
   rules:
     - *on-pull_request-2
+    - *on-pull_request-3
     - *on-push
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test-heads|build-and-test-heads-gpu-openmpi-gloo-3\.8-head-none-head-head-3\.3\.1|accelerator=gpu|backend=openmpi-gloo|python=3\.8|tensorflow=head|keras=none|torch=head|mxnet=head|pyspark=3\.3\.1)(\s+|$))*$/)
@@ -1013,6 +1024,7 @@ build-mins-cpu-openmpi-gloo-3.7-min-min-min-min-min:
   extends: .build-mins
   rules:
     - *on-pull_request-2
+    - *on-pull_request-3
     - *on-push
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-mins|build-mins-cpu-openmpi-gloo-3\.7-min-min-min-min-min|accelerator=cpu|backend=openmpi-gloo|python=3\.7|tensorflow=min|keras=min|torch=min|mxnet=min|pyspark=min)(\s+|$))*$/)
@@ -1026,6 +1038,7 @@ build-mins-gpu-openmpi-gloo-3.7-min-min-min-min-min:
   extends: .build-mins
   rules:
     - *on-pull_request-2
+    - *on-pull_request-3
     - *on-push
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-mins|build-mins-gpu-openmpi-gloo-3\.7-min-min-min-min-min|accelerator=gpu|backend=openmpi-gloo|python=3\.7|tensorflow=min|keras=min|torch=min|mxnet=min|pyspark=min)(\s+|$))*$/)
@@ -1065,6 +1078,7 @@ build-and-test-macos-openmpi-3.7-1.15.5-2.2.4-1.8.1-1.5.1.post0:
   extends: .build-and-test-macos
   rules:
     - *on-pull_request-2
+    - *on-pull_request-3
     - *on-push
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test-macos|build-and-test-macos-openmpi-3\.7-1\.15\.5-2\.2\.4-1\.8\.1-1\.5\.1\.post0|backend=openmpi|python=3\.7|tensorflow=1\.15\.5|keras=2\.2\.4|torch=1\.8\.1|mxnet=1\.5\.1\.post0)(\s+|$))*$/)
@@ -1081,6 +1095,7 @@ build-and-test-macos-gloo-3.8-2.10.1-2.10.0-1.12.1-1.8.0.post0:
   extends: .build-and-test-macos
   rules:
     - *on-pull_request-2
+    - *on-pull_request-3
     - *on-push
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test-macos|build-and-test-macos-gloo-3\.8-2\.10\.1-2\.10\.0-1\.12\.1-1\.8\.0\.post0|backend=gloo|python=3\.8|tensorflow=2\.10\.1|keras=2\.10\.0|torch=1\.12\.1|mxnet=1\.8\.0\.post0)(\s+|$))*$/)
@@ -1097,6 +1112,7 @@ build-and-test-macos-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1:
   extends: .build-and-test-macos
   rules:
     - *on-pull_request-2
+    - *on-pull_request-3
     - *on-push
     - *on-schedule
     - if: $CI_PIPELINE_SOURCE =~ /^(web|api|trigger)$/ && ($GRIDCI_WORKFLOW == "ci" || $GRIDCI_WORKFLOW == null) && ($GRIDCI_SELECT == null || $GRIDCI_SELECT =~ /^\s*((build-and-test-macos|build-and-test-macos-openmpi-gloo-3\.8-2\.11\.0-2\.11\.0-1\.13\.0-1\.9\.1|backend=openmpi-gloo|python=3\.8|tensorflow=2\.11\.0|keras=2\.11\.0|torch=1\.13\.0|mxnet=1\.9\.1)(\s+|$))*$/)

@@ -13,7 +13,7 @@ jobs:
       image: ubuntu-2404:current
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: "<< parameters.id >>"
       MATRIX_PROJECT: "<< parameters.project >>"
@@ -61,7 +61,7 @@ jobs:
     shell: bash.exe
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: "<< parameters.id >>"
       MATRIX_PROJECT: "<< parameters.project >>"
@@ -106,7 +106,7 @@ jobs:
     resource_class: arm.large
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: "<< parameters.id >>"
       MATRIX_PROJECT: "<< parameters.project >>"
@@ -151,7 +151,7 @@ jobs:
       image: ubuntu-2404:current
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: "<< parameters.id >>"
       MATRIX_PROJECT: cub
@@ -199,7 +199,7 @@ jobs:
     shell: bash.exe
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: "<< parameters.id >>"
       MATRIX_PROJECT: cub
@@ -244,7 +244,7 @@ jobs:
     resource_class: arm.large
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: "<< parameters.id >>"
       MATRIX_PROJECT: cub
@@ -290,7 +290,7 @@ jobs:
       image: ubuntu-2404:current
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: "<< parameters.id >>"
       MATRIX_PROJECT: cub
@@ -338,7 +338,7 @@ jobs:
     shell: bash.exe
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: "<< parameters.id >>"
       MATRIX_PROJECT: cub
@@ -383,7 +383,7 @@ jobs:
     resource_class: arm.large
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: "<< parameters.id >>"
       MATRIX_PROJECT: cub
@@ -429,7 +429,7 @@ jobs:
       image: ubuntu-2404:current
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: "<< parameters.id >>"
       MATRIX_PROJECT: cub
@@ -477,7 +477,7 @@ jobs:
     shell: bash.exe
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: "<< parameters.id >>"
       MATRIX_PROJECT: cub
@@ -522,7 +522,7 @@ jobs:
     resource_class: arm.large
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: "<< parameters.id >>"
       MATRIX_PROJECT: cub
@@ -568,7 +568,7 @@ jobs:
       image: ubuntu-2404:current
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: "<< parameters.id >>"
       MATRIX_PROJECT: cub
@@ -616,7 +616,7 @@ jobs:
     shell: bash.exe
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: "<< parameters.id >>"
       MATRIX_PROJECT: cub
@@ -661,7 +661,7 @@ jobs:
     resource_class: arm.large
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: "<< parameters.id >>"
       MATRIX_PROJECT: cub
@@ -706,7 +706,7 @@ jobs:
     resource_class: cccl/t4
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: "<< parameters.id >>"
       MATRIX_PROJECT: libcudacxx
@@ -760,7 +760,7 @@ jobs:
     resource_class: cccl/h100
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: test-libcudacxx-13.3-gcc15-20-amd64-h100
       MATRIX_PROJECT: libcudacxx
@@ -814,7 +814,7 @@ jobs:
     resource_class: cccl/h100_2gpu
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: test-libcudacxx-13.3-gcc15-20-amd64-h100_2gpu
       MATRIX_PROJECT: libcudacxx
@@ -873,7 +873,7 @@ jobs:
     resource_class: cccl/rtx4090
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: "<< parameters.id >>"
       MATRIX_PROJECT: thrust
@@ -927,7 +927,7 @@ jobs:
     resource_class: cccl/h100
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: test_gpu-thrust-13.3-gcc15-20-amd64-h100
       MATRIX_PROJECT: thrust
@@ -985,7 +985,7 @@ jobs:
     resource_class: cccl/rtxa6000
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: "<< parameters.id >>"
       MATRIX_PROJECT: cub
@@ -1039,7 +1039,7 @@ jobs:
     resource_class: cccl/h100
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: test_nolid-cub-13.3-gcc15-20-amd64-h100
       MATRIX_PROJECT: cub
@@ -1097,7 +1097,7 @@ jobs:
     resource_class: cccl/rtxa6000
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: "<< parameters.id >>"
       MATRIX_PROJECT: cub
@@ -1151,7 +1151,7 @@ jobs:
     resource_class: cccl/h100
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: test_lid0-cub-13.3-gcc15-20-amd64-h100
       MATRIX_PROJECT: cub
@@ -1205,7 +1205,7 @@ jobs:
     resource_class: cccl/rtxpro6000
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: test_lid0-cub-13.3-gcc15-20-amd64-rtxpro6000
       MATRIX_PROJECT: cub
@@ -1259,7 +1259,7 @@ jobs:
     resource_class: cccl/rtxa6000
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: test_lid1-cub-13.3-gcc15-20-amd64-rtxa6000
       MATRIX_PROJECT: cub
@@ -1313,7 +1313,7 @@ jobs:
     resource_class: cccl/rtxa6000
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: test_lid2-cub-13.3-gcc15-20-amd64-rtxa6000
       MATRIX_PROJECT: cub
@@ -1371,7 +1371,7 @@ jobs:
       image: ubuntu-2404:current
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: "<< parameters.id >>"
       MATRIX_PROJECT: thrust
@@ -1418,7 +1418,7 @@ jobs:
     shell: bash.exe
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: test_cpu-thrust-13.3-msvc14.50-20-amd64
       MATRIX_PROJECT: thrust
@@ -1466,7 +1466,7 @@ jobs:
     resource_class: cccl/rtx2080
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: "<< parameters.id >>"
       MATRIX_PROJECT: libcudacxx
@@ -1513,7 +1513,7 @@ jobs:
       image: ubuntu-2404:current
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: verify_codegen-libcudacxx-13.3-gcc15-amd64
       MATRIX_PROJECT: libcudacxx
@@ -1553,7 +1553,9 @@ workflows:
     when: pipeline.event.name == "pull_request"
     jobs:
       - selected:
-          filters: "true"
+          filters:
+            tags:
+              only: /.*/
       - build:
           name: build-thrust-13_3-gcc15-20-amd64
           filters: "true" # ci/build-thrust-13.3-gcc15-20-amd64

@@ -49,7 +49,7 @@ function touches(record,    i, wanted, ignored) {
 
 function is_elsewhere(record,    here) {
   here = tolower(ENVIRON["GRIDCI_REPOSITORY"])
-  return value[record, "repository"] != "" && here != "" && here != tolower(value[record, "repository"])
+  return value[record, "repository"] != "" && here ~ /.\/./ && here != tolower(value[record, "repository"])
 }
 
 function is_on_ref(record) {

@@ -11,7 +11,7 @@ jobs:
       image: ubuntu-2404:current
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: freshness
     steps:
@@ -115,7 +115,7 @@ jobs:
       image: ubuntu-2404:current
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: "<< parameters.id >>"
       MATRIX_ACCELERATOR: "<< parameters.accelerator >>"
@@ -618,7 +618,7 @@ jobs:
       image: ubuntu-2404:current
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: "<< parameters.id >>"
       MATRIX_ACCELERATOR: "<< parameters.accelerator >>"
@@ -998,7 +998,7 @@ jobs:
       image: ubuntu-2404:current
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: "<< parameters.id >>"
       MATRIX_ACCELERATOR: "<< parameters.accelerator >>"
@@ -1056,7 +1056,7 @@ jobs:
     resource_class: m4pro.medium
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: "<< parameters.id >>"
       MATRIX_BACKEND: "<< parameters.backend >>"
@@ -1102,7 +1102,7 @@ jobs:
       image: ubuntu-2404:current
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: package
     steps:
@@ -1137,11 +1137,13 @@ workflows:
     when: |-
       (pipeline.event.name == "pull_request" and pipeline.event.github.pull_request.base.ref == "master")
       or (pipeline.event.name == "push" and (pipeline.git.branch matches /^(master|hotfix-[^\/]*)$/ or pipeline.git.tag matches /^(v[^\/]*\.[^\/]*\.[^\/]*)$/))
-      or (pipeline.event.name == "schedule" and (pipeline.parameters.GRIDCI_WORKFLOW == "ci" or pipeline.parameters.GRIDCI_WORKFLOW == ""))
+      or ((pipeline.event.name == "schedule" or pipeline.trigger_source == "scheduled_pipeline") and (pipeline.parameters.GRIDCI_WORKFLOW == "ci" or pipeline.parameters.GRIDCI_WORKFLOW == ""))
       or (pipeline.event.name == "api" and (pipeline.parameters.GRIDCI_WORKFLOW == "ci" or pipeline.parameters.GRIDCI_WORKFLOW == ""))
     jobs:
       - selected:
-          filters: "true"
+          filters:
+            tags:
+              only: /.*/
       - freshness:
           name: freshness
           filters: "true" # ci/freshness
@@ -1149,7 +1151,6 @@ workflows:
           name: build-and-test-cpu-gloo-3_8-2_11_0-2_11_0-1_13_0-1_9_1-3_3_1
           requires: &build-and-test-requires [freshness, selected]
           filters: "true" # ci/build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1
-          serial-group: "<< pipeline.id >>/build-and-test/1"
           id: build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1
           accelerator: cpu
           backend: gloo
@@ -1187,7 +1188,6 @@ workflows:
           name: build-and-test-cpu-mpich-3_8-2_11_0-2_11_0-1_13_0-1_9_1-3_3_1
           requires: *build-and-test-requires
           filters: "true" # ci/build-and-test-cpu-mpich-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1
-          serial-group: "<< pipeline.id >>/build-and-test/2"
           id: build-and-test-cpu-mpich-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1
           accelerator: cpu
           backend: mpich
@@ -1216,7 +1216,6 @@ workflows:
           name: build-and-test-cpu-openmpi-3_8-2_11_0-2_11_0-1_13_0-1_9_1-3_3_1
           requires: *build-and-test-requires
           filters: "true" # ci/build-and-test-cpu-openmpi-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1
-          serial-group: "<< pipeline.id >>/build-and-test/3"
           id: build-and-test-cpu-openmpi-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1
           accelerator: cpu
           backend: openmpi
@@ -1250,7 +1249,6 @@ workflows:
           name: build-and-test-cpu-openmpi-gloo-3_8-2_11_0-2_11_0-1_13_0-1_9_1-3_3_1
           requires: *build-and-test-requires
           filters: "true" # ci/build-and-test-cpu-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1
-          serial-group: "<< pipeline.id >>/build-and-test/4"
           id: build-and-test-cpu-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1
           accelerator: cpu
           backend: openmpi-gloo
@@ -1297,7 +1295,6 @@ workflows:
           name: build-and-test-cpu-gloo-3_7-2_11_0-2_11_0-1_13_0-1_9_1-2_4_8
           requires: *build-and-test-requires
           filters: "true" # ci/build-and-test-cpu-gloo-3.7-2.11.0-2.11.0-1.13.0-1.9.1-2.4.8
-          serial-group: "<< pipeline.id >>/build-and-test/5"
           id: build-and-test-cpu-gloo-3.7-2.11.0-2.11.0-1.13.0-1.9.1-2.4.8
           accelerator: cpu
           backend: gloo
@@ -1335,7 +1332,6 @@ workflows:
           name: build-and-test-cpu-gloo-3_8-2_11_0-2_11_0-1_13_0-1_9_1-3_2_3
           requires: *build-and-test-requires
           filters: "true" # ci/build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.2.3
-          serial-group: "<< pipeline.id >>/build-and-test/6"
           id: build-and-test-cpu-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.2.3
           accelerator: cpu
           backend: gloo
@@ -1373,7 +1369,6 @@ workflows:
           name: build-and-test-cpu-gloo-3_8-2_10_1-2_10_0-1_12_1-1_8_0_post0-3_3_1
           requires: *build-and-test-requires
           filters: "true" # ci/build-and-test-cpu-gloo-3.8-2.10.1-2.10.0-1.12.1-1.8.0.post0-3.3.1
-          serial-group: "<< pipeline.id >>/build-and-test/7"
           id: build-and-test-cpu-gloo-3.8-2.10.1-2.10.0-1.12.1-1.8.0.post0-3.3.1
           accelerator: cpu
           backend: gloo
@@ -1410,7 +1405,6 @@ workflows:
           name: build-and-test-gpu-gloo-3_8-2_10_1-2_10_0-1_12_1-1_8_0_post0-3_3_1
           requires: *build-and-test-requires
           filters: "true" # ci/build-and-test-gpu-gloo-3.8-2.10.1-2.10.0-1.12.1-1.8.0.post0-3.3.1
-          serial-group: "<< pipeline.id >>/build-and-test/8"
           id: build-and-test-gpu-gloo-3.8-2.10.1-2.10.0-1.12.1-1.8.0.post0-3.3.1
           accelerator: gpu
           backend: gloo
@@ -1426,7 +1420,6 @@ workflows:
           name: build-and-test-cpu-gloo-3_8-2_9_3-2_9_0-1_11_0-1_7_0_post2-3_3_1
           requires: *build-and-test-requires
           filters: "true" # ci/build-and-test-cpu-gloo-3.8-2.9.3-2.9.0-1.11.0-1.7.0.post2-3.3.1
-          serial-group: "<< pipeline.id >>/build-and-test/9"
           id: build-and-test-cpu-gloo-3.8-2.9.3-2.9.0-1.11.0-1.7.0.post2-3.3.1
           accelerator: cpu
           backend: gloo
@@ -1463,7 +1456,6 @@ workflows:
           name: build-and-test-gpu-gloo-3_8-2_9_3-2_9_0-1_11_0-1_7_0_post1-3_3_1
           requires: *build-and-test-requires
           filters: "true" # ci/build-and-test-gpu-gloo-3.8-2.9.3-2.9.0-1.11.0-1.7.0.post1-3.3.1
-          serial-group: "<< pipeline.id >>/build-and-test/10"
           id: build-and-test-gpu-gloo-3.8-2.9.3-2.9.0-1.11.0-1.7.0.post1-3.3.1
           accelerator: gpu
           backend: gloo
@@ -1477,9 +1469,11 @@ workflows:
           build_timeout: 40m
       - build-and-test:
           name: build-and-test-cpu-gloo-3_7-1_15_5-2_2_4-1_8_1-1_5_1_post0-3_3_1
-          requires: *build-and-test-requires
+          requires:
+            - freshness
+            - selected
+            - build-and-test-cpu-gloo-3_8-2_11_0-2_11_0-1_13_0-1_9_1-3_3_1: terminal
           filters: "true" # ci/build-and-test-cpu-gloo-3.7-1.15.5-2.2.4-1.8.1-1.5.1.post0-3.3.1
-          serial-group: "<< pipeline.id >>/build-and-test/1"
           id: build-and-test-cpu-gloo-3.7-1.15.5-2.2.4-1.8.1-1.5.1.post0-3.3.1
           accelerator: cpu
           backend: gloo
@@ -1513,9 +1507,11 @@ workflows:
           run-single-mxnet-mnist: true
       - build-and-test:
           name: build-and-test-gpu-gloo-3_7-1_15_5-2_2_4-1_8_1-1_5_1_post0-3_3_1
-          requires: *build-and-test-requires
+          requires:
+            - freshness
+            - selected
+            - build-and-test-cpu-mpich-3_8-2_11_0-2_11_0-1_13_0-1_9_1-3_3_1: terminal
           filters: "true" # ci/build-and-test-gpu-gloo-3.7-1.15.5-2.2.4-1.8.1-1.5.1.post0-3.3.1
-          serial-group: "<< pipeline.id >>/build-and-test/2"
           id: build-and-test-gpu-gloo-3.7-1.15.5-2.2.4-1.8.1-1.5.1.post0-3.3.1
           accelerator: gpu
           backend: gloo
@@ -1529,9 +1525,11 @@ workflows:
           build_timeout: 40m
       - build-and-test:
           name: build-and-test-gpu-openmpi-gloo-3_8-2_11_0-2_11_0-1_13_0-1_9_1-3_3_1
-          requires: *build-and-test-requires
+          requires:
+            - freshness
+            - selected
+            - build-and-test-cpu-openmpi-3_8-2_11_0-2_11_0-1_13_0-1_9_1-3_3_1: terminal
           filters: "true" # ci/build-and-test-gpu-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1
-          serial-group: "<< pipeline.id >>/build-and-test/3"
           id: build-and-test-gpu-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1
           accelerator: gpu
           backend: openmpi-gloo
@@ -1545,9 +1543,11 @@ workflows:
           build_timeout: 40m
       - build-and-test:
           name: build-and-test-mixed-openmpi-gloo-3_8-2_11_0-2_11_0-1_13_0-1_9_1-3_3_1
-          requires: *build-and-test-requires
+          requires:
+            - freshness
+            - selected
+            - build-and-test-cpu-openmpi-gloo-3_8-2_11_0-2_11_0-1_13_0-1_9_1-3_3_1: terminal
           filters: "true" # ci/build-and-test-mixed-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1
-          serial-group: "<< pipeline.id >>/build-and-test/4"
           id: build-and-test-mixed-openmpi-gloo-3.8-2.11.0-2.11.0-1.13.0-1.9.1-3.3.1
           accelerator: mixed
           backend: openmpi-gloo

@@ -20,21 +20,20 @@ jobs:
           name: Select the jobs
           environment:
             GRIDCI_PLATFORM: circleci
-            GRIDCI_EVENT: "<< pipeline.event.name >>"
+            GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
             GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
             GRIDCI_BASE: '<< pipeline.event.github.pull_request.base.ref or "" >>'
             GRIDCI_BEFORE: '<< pipeline.git.base_revision or "" >>'
+            GRIDCI_REPOSITORY: '<< pipeline.git.repo_owner or "" >>/<< pipeline.git.repo_name or "" >>'
             GRIDCI_WORKFLOW: "<< pipeline.parameters.GRIDCI_WORKFLOW >>"
             GRIDCI_SELECT: "<< pipeline.parameters.GRIDCI_SELECT >>"
-          command: |
-            export GRIDCI_REPOSITORY="$CIRCLE_PROJECT_USERNAME/$CIRCLE_PROJECT_REPONAME"
-            sh .gridci/select.sh --config .circleci/config-jobs.yml /tmp/gridci-selected.yml
+          command: sh .gridci/select.sh --config .circleci/config-jobs.yml /tmp/gridci-selected.yml
       - continuation/continue:
           configuration_path: /tmp/gridci-selected.yml
 
 workflows:
   setup:
-    when: pipeline.event.name == "api" or pipeline.event.name == "pull_request" or pipeline.event.name == "push" or pipeline.event.name == "schedule"
+    when: (pipeline.event.name == "schedule" or pipeline.trigger_source == "scheduled_pipeline") or pipeline.event.name == "api" or pipeline.event.name == "pull_request" or pipeline.event.name == "push"
     jobs:
       - select:
           filters:

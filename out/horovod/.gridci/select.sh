@@ -54,8 +54,9 @@ if [ "$GRIDCI_PLATFORM" = github ]; then
   # They name what to leave out, so that an output that gets lost runs everything.
   { cat "$g_work/outputs" && echo 'left-out<<END OF LIST' && cat "$g_work/left-out" && echo 'END OF LIST'; } >>"$GITHUB_OUTPUT"
 elif [ "$1" = --config ]; then
+  # CircleCI promises to run a job for a tag only if it has a `tags` filter.
   g_work=$g_work LC_ALL=C awk '
     BEGIN { while ((getline run < (ENVIRON["g_work"] "/skipped")) > 0) skipped[run] }
-    /^ +filters: "true" # / && $NF in skipped { sub(/"true"/, "\"false\"") }
+    /^ +filters: "true" # / { sub(/"true"/, ($NF in skipped) ? "{branches: {ignore: /.*/}}" : "{tags: {only: /.*/}}") }
     { print }' "$2" >"$3"
 fi

@@ -7,7 +7,7 @@ jobs:
       - image: cimg/python:3.14
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: lint
     steps:
@@ -56,7 +56,7 @@ jobs:
       - image: cimg/python:<< parameters.python >>
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: "<< parameters.id >>"
       MATRIX_OS: linux
@@ -107,7 +107,7 @@ jobs:
     resource_class: m4pro.medium
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: "<< parameters.id >>"
       MATRIX_OS: macos
@@ -167,7 +167,7 @@ jobs:
     shell: bash.exe
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: "<< parameters.id >>"
       MATRIX_OS: windows
@@ -222,7 +222,7 @@ jobs:
       - image: cimg/python:3.14
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: coverage
     steps:
@@ -270,7 +270,7 @@ jobs:
       - image: cimg/python:3.14
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: publish
     steps:

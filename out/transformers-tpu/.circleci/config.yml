@@ -20,7 +20,7 @@ jobs:
     resource_class: xlarge
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: "<< parameters.id >>"
       MATRIX_FRAMEWORK: "<< parameters.framework >>"
@@ -74,7 +74,7 @@ jobs:
       image: ubuntu-2404:current
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: tpu
     steps:
@@ -137,7 +137,7 @@ jobs:
       image: ubuntu-2404:current
     environment:
       GRIDCI_PLATFORM: circleci
-      GRIDCI_EVENT: "<< pipeline.event.name >>"
+      GRIDCI_EVENT: '<< (pipeline.trigger_source == "scheduled_pipeline" and "schedule") or pipeline.event.name >>'
       GRIDCI_PR: '<< pipeline.event.github.pull_request.number or "" >>'
       GRIDCI_JOB: sweep
     steps:
@@ -200,7 +200,7 @@ workflows:
           name: tpu
 
   sweep:
-    when: pipeline.event.name == "schedule" and (pipeline.parameters.GRIDCI_WORKFLOW == "sweep" or pipeline.parameters.GRIDCI_WORKFLOW == "")
+    when: (pipeline.event.name == "schedule" or pipeline.trigger_source == "scheduled_pipeline") and (pipeline.parameters.GRIDCI_WORKFLOW == "sweep" or pipeline.parameters.GRIDCI_WORKFLOW == "")
     jobs:
       - sweep:
           name: sweep

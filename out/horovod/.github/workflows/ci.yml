@@ -1432,7 +1432,7 @@ jobs:
           overwrite: true
 
   gate:
-    name: ci gate
+    name: ci gate${{ github.event_name == 'push' && ' (push)' || github.event_name == 'workflow_dispatch' && ' (manual)' || '' }}
     needs: [select, freshness, build-and-test, build-and-test-heads, build-mins, build-and-test-macos, package]
     if: ${{ always() }}
     runs-on: ubuntu-latest
