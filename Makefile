@@ -1,6 +1,6 @@
 PYTHON ?= python3
 # More workers than cores, because many tests wait for a timeout or a retry.
-WORKERS ?= 6
+WORKERS ?= 4
 
 BIN := .venv/bin
 VENV := .venv/installed

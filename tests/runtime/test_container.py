@@ -70,8 +70,8 @@ def test_an_attempt_gets_its_variables_and_devices_in_a_container_of_its_own(mac
 
 def test_a_timeout_removes_the_container_before_the_next_attempt(machine):
     start(machine)
-    options = ["--in", "Build", "--timeout", "2s", "--attempts", "2", "--between", "cp pid first"]
-    assert machine.step("T", HANG, *options, status=1).endswith("T [attempt 2 of 2] timed out after 2s\n")
+    options = ["--in", "Build", "--timeout", "5s", "--attempts", "2", "--between", "cp pid first"]
+    assert machine.step("T", HANG, *options, status=1).endswith("T [attempt 2 of 2] timed out after 5s\n")
     assert [call.split()[0] for call in calls(machine)] == ["build", "run", "rm", "run", "rm"]
     assert not machine.is_running("first") and not machine.is_running("pid")
 

@@ -22,8 +22,8 @@ def test_a_pass_after_a_retry_is_flaky_and_only_its_report_counts(machine):
 @on_every_machine
 def test_a_timeout_fails_on_exit_0_and_ends_the_whole_group(machine):
     machine.job("start")
-    output = machine.step("Slow", STUBBORN_CHILD + "trap 'exit 0' TERM; wait", "--timeout", "1s", status=1)
-    assert output.endswith("gridci: error: Slow timed out after 1s\n")
+    output = machine.step("Slow", STUBBORN_CHILD + "trap 'exit 0' TERM; wait", "--timeout", "3s", status=1)
+    assert output.endswith("gridci: error: Slow timed out after 3s\n")
     assert not machine.is_running("pid")
     machine.step(*CLEANUP)
     machine.step(*CLEANUP)
@@ -32,12 +32,22 @@ def test_a_timeout_fails_on_exit_0_and_ends_the_whole_group(machine):
 
 @on_every_machine
 def test_the_deadline_of_the_job_beats_retries_and_allowed_failure(machine):
-    machine.job("start", "--timeout", "3s")
+    machine.job("start", "--timeout", "6s")
     options = ["--attempts", "3", "--allow-failure"]
-    output = machine.step("Slow", "echo x >>tries; sleep 40", *options, status=1, GRIDCI_HEARTBEAT="0")
-    assert "gridci: still running\n" in output
+    machine.step("Slow", "echo x >>tries; sleep 40", *options, status=1)
     machine.step(*CLEANUP)
     assert (machine.read("tries"), machine.read("class")) == ("x\n", "timeout\n")
+
+
+@on_every_machine
+def test_a_silent_step_prints_heartbeats(machine):
+    machine.job("start")
+    text = "until test -e heard; do sleep 0.1; done"
+    with machine.spawn("step.sh", "--name", "S", "--timeout", "1m", text=text, GRIDCI_HEARTBEAT="0") as step:
+        assert "gridci: still running\n" in step.stdout
+        (machine.root / "heard").touch()
+        step.stdout.read()
+    assert step.returncode == 0
 
 
 @on_every_machine

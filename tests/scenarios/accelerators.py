@@ -105,7 +105,7 @@ RED = [
         stuck-container:
           env: {GRIDCI_ENGINE: engine, GRIDCI_GRACE: 1}
           steps: {name: Build, build: {}}
-          tests: {name: Hang, in: Build, timeout: 4s, run: "echo $$ > pid && exec sleep 60"}
+          tests: {name: Hang, in: Build, timeout: 8s, run: "echo $$ > pid && exec sleep 60"}
           cleanup:
             name: Look
             run: |

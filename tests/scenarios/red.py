@@ -73,7 +73,7 @@ RED = [
           env: {GRIDCI_GRACE: 1}
           tests:
             - name: Hang
-              timeout: 4s
+              timeout: 7s
               run: |
                 trap '' TERM
                 sh tick.sh child &
@@ -100,7 +100,7 @@ RED = [
         timeout-exits-0:
           steps:
             - name: Hang
-              timeout: 3s
+              timeout: 5s
               retry: {attempts: 2, on: timeout}
               run: |
                 trap 'note "TERM in attempt $GRIDCI_ATTEMPT"; exit 0' TERM

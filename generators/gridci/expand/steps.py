@@ -10,9 +10,9 @@ from gridci.expand.scope import Scope
 from gridci.plan import Build, Phase, Retry, Runner, Step
 from gridci.spec import jobs, scalars
 from gridci.spec.document import Document
+from gridci.spec.inheritance import PHASES
 from gridci.spec.nodes import Scalar
 
-PHASES: tuple[Phase, ...] = ("steps", "tests", "cleanup")
 _PORTABLE_KEYS = ("timeout", "retry", "dir", "in", "slots", "runner", "image")
 
 

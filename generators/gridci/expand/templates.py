@@ -15,7 +15,7 @@ from gridci.expand.values import AxisValue, Shell, TemplateProblem, Unset, Value
 from gridci.plan import Cell, Hole, Text
 from gridci.spec.nodes import Mapping, Node, Scalar, Sequence, height
 
-_SHELL_SAFE = re.compile(r"[A-Za-z0-9_@%+=:,./-]*")
+SHELL_SAFE = re.compile(r"[A-Za-z0-9_@%+=:,./-]*")
 _GITHUB_MATRIX = re.compile(r"\$\{\{ *matrix\.(\w+)")
 _QUOTED_TWICE = re.compile(r"""(?<![^\s=])(["'])\{\{[^{}]*\| *quote *\}\}\1(?!\S)""")
 _VAR = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")|(?<![\w.])vars\.(?=\w)""")
@@ -220,7 +220,7 @@ class Templates:
         except TemplateProblem as problem:
             raise error(problem.message, _locate(part.source, at), problem.hint) from None
         # A literal such as `{{ '{{' }}` is the author's own shell code.
-        if shell and part.names and not isinstance(value, Shell) and not _SHELL_SAFE.fullmatch(printed):
+        if shell and part.names and not isinstance(value, Shell) and not SHELL_SAFE.fullmatch(printed):
             hint = (
                 f"it prints {printed[:60]!r}: add `| quote` for one word of text, or `| raw` for shell code"
             )

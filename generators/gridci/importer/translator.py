@@ -11,6 +11,7 @@ from typing import Any
 from gridci.common.diagnostics import InputError, Location
 from gridci.common.writer import Flow, Inline
 from gridci.expand.syntax import Tag, split_template
+from gridci.expand.templates import SHELL_SAFE
 from gridci.importer import boxes
 from gridci.importer.expressions import Embedded, Expr, show, split
 from gridci.importer.findings import Findings, KeepMatrix
@@ -19,7 +20,6 @@ from gridci.importer.grid import Cells
 from gridci.importer.values import as_text, read
 from gridci.spec.nodes import Mapping, Node, Scalar, Sequence
 
-_SHELL_SAFE = re.compile(r"[A-Za-z0-9_@%+=:,./-]*")
 _LONGEST_TEMPLATE = 900
 _MOST_BRANCHES = 16
 _WIDEST_INLINE = 70
@@ -60,7 +60,7 @@ class Translator:
             if folded.kind == "literal" and (isinstance(folded.value, list | dict) or "{{" in show(folded)):
                 raise KeepMatrix(self.job, f"`{part.source}` is more than plain text")
             texts.append(as_text(folded.value) if folded.kind == "literal" else f"${{{{ {show(folded)} }}}}")
-        is_raw = shell and not all(map(_SHELL_SAFE.fullmatch, texts))
+        is_raw = shell and not all(map(SHELL_SAFE.fullmatch, texts))
         if source := self._by_name(part.expression, texts):
             return f"{{{{ {source}{' | raw' if is_raw else ''} }}}}"
         return str(self.choice(texts, is_raw))

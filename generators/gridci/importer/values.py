@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from gridci.spec.fields import expect
-from gridci.spec.nodes import Mapping, Node, Scalar, Sequence, mapping
+from gridci.spec.nodes import Mapping, Node, Sequence, mapping
 
 _DECIMAL = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _PREFIXED = re.compile(r"0x[0-9a-fA-F]{1,8}|0o[0-7]{1,10}")
@@ -75,14 +74,6 @@ def member(value: object, key: object) -> Any:
     if isinstance(value, list) and 0 <= (index := as_number(key)) < len(value):
         return value[int(index)]
     return None
-
-
-def scalars_in(node: Node) -> Iterator[Scalar]:
-    if isinstance(node, Scalar):
-        yield node
-    elif node is not None:
-        for item in node.values() if isinstance(node, Mapping) else node:
-            yield from scalars_in(item)
 
 
 def section(parent: Mapping, *path: str) -> Mapping:

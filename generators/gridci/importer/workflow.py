@@ -15,10 +15,10 @@ from gridci.importer.jobs import Job, needs_of, with_checkout
 from gridci.importer.machines import Runners
 from gridci.importer.references import condition_of, references
 from gridci.importer.translator import Translator, given
-from gridci.importer.values import as_text, member, read, scalars_in, section
+from gridci.importer.values import as_text, member, read, section
 from gridci.importer.variables import is_secret, variables
 from gridci.spec.fields import expect
-from gridci.spec.nodes import Mapping, Node, Scalar, with_items
+from gridci.spec.nodes import Mapping, Node, Scalar, scalars_in, with_items
 
 _BASE = ".workflow"
 Place = tuple[str | int, ...]  # the keys and positions that lead to a part of the matrix file

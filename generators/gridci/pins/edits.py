@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 
 from gridci.common.diagnostics import Location, Problems, Source
 from gridci.pins.drift import Bump
-from gridci.spec.nodes import Mapping, Node, Scalar, Sequence
+from gridci.spec.nodes import Mapping, Node, Scalar, Sequence, scalars_in
 from gridci.spec.reader import Reader
 
 Lines = list[str]
@@ -17,7 +16,7 @@ def replace_uses(lines: Lines, bump: Bump) -> None:
     """Updates the steps that spell out the old pin."""
     old = f"{bump.action}@{bump.old}"
     for at in sorted(
-        {text.at for text in _scalars(_parse(lines)) if text == old}, key=lambda at: at[1:3], reverse=True
+        {text.at for text in scalars_in(_parse(lines)) if text == old}, key=lambda at: at[1:3], reverse=True
     ):
         line, start = lines[at.line - 1], at.column - 1
         rest = line[start:].replace(old, f"{bump.action}@{bump.new.ref}", 1)
@@ -37,14 +36,6 @@ def set_pin(lines: Lines, bump: Bump) -> None:
 
 def _parse(lines: Lines) -> Node:
     return Reader(Problems()).read(Source("", tuple(lines)))
-
-
-def _scalars(node: Node) -> Iterator[Scalar]:
-    if isinstance(node, Scalar):
-        yield node
-    elif node is not None:
-        for item in node.values() if isinstance(node, Mapping) else node:
-            yield from _scalars(item)
 
 
 def _splice(lines: Lines, at: Location, text: str) -> None:
@@ -68,7 +59,7 @@ def _make_mapping(lines: Lines, targets: Node) -> None:
         at, flow = targets.at, _is_flow(targets)
         if flow:
             _splice(lines, _point(at, at.end_line, at.end_column - 1, 1), "}")
-        for name in reversed(list(_scalars(targets))):
+        for name in reversed(list(scalars_in(targets))):
             _splice(lines, name.at, f"{name}: {{}}" if flow else f"{name}:")
             if not flow:
                 lines[name.at.line - 1] = lines[name.at.line - 1].replace(

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC1091,SC2154
+# shellcheck shell=sh disable=SC1091,SC2034,SC2154
 # Runs one attempt of a step as a Kubernetes Job; step.sh calls it.
 #
 #   kubernetes.sh run MANIFEST SCRIPT RUN   submits the Job, prints its log, and exits with its status

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Literal
 
 from gridci.common import limits
 from gridci.common.diagnostics import Problems, error, suggest
@@ -13,7 +14,7 @@ from gridci.spec.jobs import Job, Override
 from gridci.spec.matrices import Selector, parse_selector
 from gridci.spec.nodes import Mapping, Node, Scalar, Sequence, count, mapping, with_items
 
-PHASES = ("steps", "tests", "cleanup")
+PHASES: tuple[Literal["steps", "tests", "cleanup"], ...] = ("steps", "tests", "cleanup")
 
 
 class JobDefinition:

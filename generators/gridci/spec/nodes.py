@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TypeAlias
 
 from gridci.common.diagnostics import Location
@@ -60,6 +61,14 @@ def height(node: Node) -> int:
     if isinstance(node, dict | list):
         return 1 + max(map(height, node.values() if isinstance(node, dict) else node), default=0)
     return 1
+
+
+def scalars_in(node: Node) -> Iterator[Scalar]:
+    if isinstance(node, Scalar):
+        yield node
+    elif node is not None:
+        for item in node.values() if isinstance(node, Mapping) else node:
+            yield from scalars_in(item)
 
 
 def describe(node: Node) -> str:

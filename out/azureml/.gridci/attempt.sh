@@ -51,7 +51,8 @@ run() {
   g_script=$1 g_seconds=$2 g_state=$3 g_dir=$4 g_own=$5
   shift 5
   echo $$ >"$g_run/group"
-  detach sh "$0" watch "$g_step" "$g_run" "$g_seconds" || exit 1
+  # The watchdog may outlive RUN. It gets this file open, so that it creates none while RUN is being removed.
+  detach sh "$0" watch "$g_step" "$g_run" "$g_seconds" 4>>"$g_run/ended" || exit 1
   # These shells outlast a TERM, to keep the script's last words and status. Output goes through a
   # pipe because `>/dev/stderr` would truncate a file.
   trap : INT TERM HUP
@@ -68,7 +69,7 @@ run() {
 watch() {
   read -r g_group <"$g_run/group"
   sleep "${1:-999999999}" &
-  while is_group_alive "$g_group" && [ ! -e "$g_run/released" ] && [ ! -e "$g_run/ended" ]; do
+  while is_group_alive "$g_group" && [ ! -e "$g_run/released" ] && [ ! -s "$g_run/ended" ]; do
     if ! is_alive $! && [ ! -s "$g_run/status" ]; then
       : >"$g_run/timed-out"
       end_group "$g_run"
@@ -81,7 +82,7 @@ watch() {
   is_alive "$g_step" || remove_backend "$g_run"
   # Once the group is gone its id may be given to a stranger, whom nobody must signal.
   while is_group_alive "$g_group"; do sleep 1; done
-  : >"$g_run/ended"
+  echo ended >&4
 }
 
 shift 3

@@ -6,7 +6,7 @@
 #   group, status, log   the group's id, the script's exit status, and its output
 #   timed-out            the watchdog found it still running at its deadline
 #   released             it passed, so what it started may live on
-#   ending, ended        the group has been sent TERM; it is gone
+#   ending, ended        the group has been sent TERM; once not empty, it is gone
 #   backend              the name and argument of a backend, until what it started has been removed
 #
 # A backend is a script that runs attempts elsewhere than on this machine:
@@ -41,14 +41,14 @@ is_group_alive() {
 
 # end_group RUN: sends TERM, then KILL after the grace, and returns when the group is gone.
 end_group() {
-  [ -s "$1/group" ] && [ ! -e "$1/ended" ] || return 0
+  [ -s "$1/group" ] && [ ! -s "$1/ended" ] || return 0
   (
     trap '' INT TERM HUP
     read -r g_doomed <"$1/group"
     mkdir "$1/ending" && kill -TERM "-$g_doomed" # once only, however many callers there are
     await_group "$g_doomed" "${GRIDCI_GRACE:-10}"
     kill -KILL "-$g_doomed" && await_group "$g_doomed" 5
-    : >"$1/ended"
+    echo ended >>"$1/ended"
   ) >/dev/null 2>&1
 }
 
