@@ -36,6 +36,8 @@ def rendered(folder, template):
         ("{{ python.flags | quote }}", "-x '-k a'"),
         ("{{ cuda | default('none') }}", "none"),
         ("a{{ cuda if cuda }}b", "ab"),
+        ("{{ (1 if cuda) | default(2) }} {{ (1 if cuda) is defined }} {{ 'a' ~ (1 if cuda) }}", "2 false a"),
+        ("{{ 12 in cuda }} {{ cuda | length }} {{ cuda != 12 }} {{ cuda == none }}", "false 0 true true"),
         ("{{ 'new' if python > 3.9 else 'old' }}", "new"),
         ("{{ python | replace('.', '') }} {{ 'v' ~ python }}", "310 v3.10"),
         ("{{ suffix | int + 1 }} {{ python.split('.')[-1] }}", "311 10"),

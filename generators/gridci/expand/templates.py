@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from gridci.common import limits
 from gridci.common.diagnostics import LimitError, Location, Problems, error, suggest
-from gridci.expand.sandbox import Sandbox
+from gridci.expand.lookups import compile_lookup
+from gridci.expand.operations import Compiled, Operations
 from gridci.expand.syntax import Tag, split_template
 from gridci.expand.values import AxisValue, Shell, TemplateProblem, Unset, Value, as_text
 from gridci.plan import Cell, Hole, Text
@@ -21,13 +23,12 @@ _QUOTED_TWICE = re.compile(r"""(?<![^\s=])(["'])\{\{[^{}]*\| *quote *\}\}\1(?!\S
 _VAR = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")|(?<![\w.])vars\.(?=\w)""")
 
 
-@dataclass(frozen=True)
-class Expression:
+class Expression(NamedTuple):
     source: str
     function: Callable[..., object]
     names: tuple[str, ...]
     axes: tuple[str, ...]  # that it reads, through vars too
-    results: dict[tuple[object, ...], object] = field(default_factory=dict, compare=False)
+    results: dict[tuple[object, ...], object]
 
     @property
     def label(self) -> str:
@@ -51,7 +52,7 @@ class Templates:
     def __init__(self, axes: dict[str, dict[str, AxisValue]], variables: dict[Scalar, Node]) -> None:
         self.axes = axes
         self._variables: dict[str, Node] = {str(name): node for name, node in variables.items()}
-        self._sandbox = Sandbox()
+        self._operations = Operations()
         self._expressions: dict[str, Expression] = {}
         self._templates: dict[str, list[str | Expression]] = {}
         self._var_axes: dict[str, tuple[str, ...]] = {}
@@ -59,6 +60,12 @@ class Templates:
         self._var_heights: dict[str, int] = {}  # levels of lists, mappings and other vars
         self._rendered = limits.Meter(limits.RENDERED_CHARACTERS, "characters from templates")
         self._sources = limits.Meter(limits.ALL_EXPRESSION_CHARACTERS, "characters in all expressions")
+
+    @cached_property
+    def _compile(self) -> Callable[[str], Compiled]:
+        from gridci.expand.sandbox import Sandbox
+
+        return Sandbox(self._operations).prepare
 
     def expression(self, source: str, within: Location) -> Expression:
         if source not in self._expressions:
@@ -69,12 +76,12 @@ class Templates:
             # `vars.name` and `name` are the same thing.
             bare = source if "vars" in self.axes else _VAR.sub(lambda found: found[1] or "", source)
             try:
-                function, used = self._sandbox.prepare(bare)
+                function, used = compile_lookup(bare, self._operations) or self._compile(bare)
             except TemplateProblem as problem:
                 raise error(problem.message, at, problem.hint) from None
             names = tuple(sorted(used))
             axes = {axis: None for name in names for axis in self._axes_of(name, at)}
-            self._expressions[source] = Expression(bare, function, names, tuple(axes))
+            self._expressions[source] = Expression(bare, function, names, tuple(axes), {})
         return self._expressions[source]
 
     def parts(self, text: Scalar) -> list[str | Expression]:
@@ -159,7 +166,7 @@ class Templates:
             variables = {name: self._lookup(name, cell, dropped) for name in expression.names}
             try:
                 for value in variables.values():
-                    self._sandbox.counted(value)
+                    self._operations.counted(value)
                 expression.results[key] = expression.function(variables)
             except LimitError as failure:
                 raise LimitError(replace(failure.diagnostics[0], at=_locate(expression.source, at))) from None

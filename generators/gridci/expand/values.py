@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, NoReturn
-
-from jinja2 import Undefined
 
 from gridci.common import limits
 
@@ -91,25 +89,48 @@ class Shell(str):
     """Text that `| quote` or `| raw` has cleared for use in a script."""
 
 
-class Unset(Undefined):
-    """An axis or attribute with no value here. It may be tested and given a default, but not printed."""
+class Absent:
+    """What `a if b` gives where `b` is false. It is empty, and prints as nothing."""
 
-    def __init__(self, problem: str, hint: str | None = None) -> None:
-        super().__init__()
-        self.problem = TemplateProblem(problem, hint)
+    def __init__(self) -> None:
+        self.problem = TemplateProblem("an `if` without `else` gave no value here", "add an `else`")
 
     def refuse(self, *_: object) -> NoReturn:
         raise self.problem
+
+    def __str__(self) -> str:
+        return ""
+
+    def __len__(self) -> int:
+        return 0
+
+    def __iter__(self) -> Iterator[object]:
+        return iter(())
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is Absent
+
+    def __hash__(self) -> int:
+        return 0
+
+    __lt__ = __le__ = __gt__ = __ge__ = __call__ = __getitem__ = __neg__ = __pos__ = refuse
+
+
+class Unset(Absent):
+    """An axis or attribute with no value here. It may be tested and given a default, but not printed."""
+
+    def __init__(self, problem: str, hint: str | None = None) -> None:
+        self.problem = TemplateProblem(problem, hint)
 
     def _never(self, other: object) -> bool:
         return False
 
     def __eq__(self, other: object) -> bool:
-        return other is None or isinstance(other, Undefined)
+        return other is None or isinstance(other, Absent)
 
-    __hash__ = Undefined.__hash__
+    __hash__ = Absent.__hash__
     __lt__ = __le__ = __gt__ = __ge__ = _never  # type: ignore[assignment]
-    __str__ = __call__ = __add__ = __radd__ = __int__ = refuse
+    __str__ = __add__ = __radd__ = __int__ = Absent.refuse
 
 
 def size_of(value: object) -> int:
@@ -138,7 +159,7 @@ def as_text(value: object) -> str:
         return value
     if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, int | float | Undefined):
+    if isinstance(value, int | float | Absent):
         return str(value)
     if value is None:
         raise TemplateProblem("this has no value to print", "give it one with `| default(...)`")
