@@ -1,7 +1,7 @@
 """Times whole gridci processes against a floor: importing its libraries and defining one model.
 
-Each figure is the median of several rounds, and each round runs every command once, so that a slow
-minute of the machine slows the floor too. Exits 1 if a target is missed. Linux and macOS only.
+Each round runs every command once, so that a slow minute of the machine slows the floor too. Other load only
+adds time, so a figure is the mean of the fastest quarter. Exits 1 if a target is missed. Needs POSIX.
 """
 
 from __future__ import annotations
@@ -44,7 +44,7 @@ class Probe:
 
     @property
     def seconds(self) -> float:
-        return statistics.median(self.times)
+        return statistics.mean(sorted(self.times)[: max(1, len(self.times) // 4)])
 
 
 def numbers(count: int) -> str:
@@ -108,7 +108,7 @@ def main(work: Path) -> bool:
     }
     project(work / "large", many_jobs(20_000))
     listing = Probe([GRIDCI, "list", "--format", "json"], work / "large")
-    measure([floor, *flags.values(), *(probe for each in examples.values() for probe in each.values())], 15)
+    measure([floor, *flags.values(), *(probe for each in examples.values() for probe in each.values())], 40)
     measure([listing], 3)
 
     rows = [(f"`{flag}`, floors", probe.seconds / floor.seconds, 0.5) for flag, probe in flags.items()]
