@@ -8,9 +8,8 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from gridci.common.diagnostics import Diagnostic, InputError, error
 from gridci.repo import display, is_within
@@ -21,8 +20,7 @@ _RECORD = "paths.tsv"
 _ABANDONED_AFTER = 60  # seconds
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
     """`foreign` is a file in our way that does not start with this matrix file's header."""
 
     kind: Literal["missing", "changed", "orphaned", "foreign"]

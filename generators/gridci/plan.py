@@ -38,7 +38,7 @@ class Text(str):
     pieces: tuple[str | Hole, ...]
 
     def __new__(cls, pieces: tuple[str | Hole, ...], at: Location) -> Text:
-        self = super().__new__(cls, "".join(p.value if isinstance(p, Hole) else p for p in pieces))
+        self = super().__new__(cls, "".join([p if isinstance(p, str) else p.value for p in pieces]))
         self.pieces, self.at = pieces, at
         return self
 

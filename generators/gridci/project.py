@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from gridci import files
 from gridci.common.diagnostics import InputError, Problems, error, suggest
@@ -16,8 +16,7 @@ from gridci.spec import lock
 from gridci.spec.loader import Spec, load_spec
 
 
-@dataclass(frozen=True)
-class Project:
+class Project(NamedTuple):
     spec: Spec
     expansion: Expansion
     problems: Problems

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import os
-import subprocess
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from gridci.common import limits, names
 from gridci.common.diagnostics import Location, error
@@ -29,8 +27,7 @@ class Repo(Protocol):
     def display(self, path: Path) -> str: ...
 
 
-@dataclass(frozen=True)
-class WorkTree:
+class WorkTree(NamedTuple):
     top: Path
 
     def read(self, path: Path, at: Location | None = None) -> bytes | None:
@@ -86,6 +83,8 @@ def git_top(folder: Path) -> Path | None:
 
 
 def git(folder: Path, *arguments: str) -> bytes:
+    import subprocess  # most runs need no git
+
     # In a hook, git exports these relative to the top, which misleads a call from any other folder.
     environment = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE")}
     try:

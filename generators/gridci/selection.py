@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import posixpath
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from gridci.common import globs
 from gridci.common.diagnostics import error
 from gridci.plan import Job, Only, Plan, Trigger, Workflow
 
 
-@dataclass(frozen=True)
-class Situation:
+class Situation(NamedTuple):
     """None is unknown, and what is unknown never keeps a job from running."""
 
     event: str

@@ -67,7 +67,16 @@ def main() -> None:
     if sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions:
         # File names end up in generated files, which must not depend on the locale.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
-    gc.disable()  # a short run that frees almost nothing, so collecting only costs time
+    if sys.argv[1:2] in (["run"], ["slot"]):  # these live long, and pass their environment on
+        cli(prog_name="gridci")
+    else:
+        _run_briefly()
+
+
+def _run_briefly() -> None:
+    """Skips the housekeeping that a run of half a second does not need."""
+    gc.disable()
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"  # or it reads the metadata of every installed package
     try:
         cli(prog_name="gridci")
     finally:

@@ -57,8 +57,6 @@ def command(
     keep: bool,
 ) -> None:
     """Run jobs on this machine. Each gets its own copy of the work tree."""
-    import gc
-
     from gridci import project
     from gridci.commands import console, progress
     from gridci.common.diagnostics import Diagnostic, error
@@ -79,7 +77,6 @@ def command(
         console.echo(console.table(list(_intentions(chosen))))
         return
 
-    gc.enable()  # unlike the other commands, this one may go on for hours
     with session.session(plan, chosen, loaded.spec.repo.top, loaded.spec.root, files, host, keep) as setting:
         ids, live = [job.id for job in chosen.jobs], sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
         watcher = progress.Progress(ids, setting.interrupts, live, not live or min(parallel, len(ids)) == 1)

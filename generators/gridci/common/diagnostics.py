@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import bisect
-import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -124,6 +123,8 @@ class Problems:
 
 
 def closest(word: str, known: Iterable[str]) -> str | None:
+    import difflib  # only on the way to an error
+
     by_lower = {name.lower(): name for name in known}
     word, candidates = word.lower()[:200], sorted(by_lower)
     if len(candidates) > _MOST_CANDIDATES:  # comparing is slow, so take its neighbours in the alphabet

@@ -1,5 +1,6 @@
 """Durations as people write them: `90s`, `10m`, `1h30m`."""
 
+import functools
 import re
 
 PATTERN = r"(?=.)(?:([0-9]{1,4})h)?(?:([0-9]{1,6})m)?(?:([0-9]{1,7})s)?"
@@ -13,6 +14,7 @@ def parse_duration(text: str) -> int | None:
     return hours * 3600 + minutes * 60 + seconds
 
 
+@functools.lru_cache
 def format_duration(seconds: int) -> str:
     parts = ((seconds // 3600, "h"), (seconds // 60 % 60, "m"), (seconds % 60, "s"))
     return "".join(f"{count}{unit}" for count, unit in parts if count) or "0s"

@@ -1,6 +1,7 @@
 """Patterns for paths, branches and tags: `*` stays within one folder and `**` crosses any number."""
 
 import fnmatch
+import functools
 import re
 
 _TOKEN = re.compile(r"\*\*/|\*\*|\*|\?|\[!?[^\]\[/]+\]|.", re.DOTALL)
@@ -28,6 +29,7 @@ def escape(path: str) -> str:
     return re.sub(r"([*?])", r"[\1]", path)
 
 
+@functools.lru_cache
 def to_regex(pattern: str) -> str:
     """An unanchored expression that POSIX, RE2, Java and Python all read alike."""
     return "".join(_translate(token) for token in _TOKEN.findall(pattern))

@@ -27,7 +27,7 @@ def without_nulls(value: Any) -> Any:
     for key, item in value.items():
         if item is None:
             del kept[key]
-        else:
+        elif isinstance(item, dict):
             kept[key] = without_nulls(item)
     return kept
 

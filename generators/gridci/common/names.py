@@ -1,5 +1,6 @@
 """Stable names that fit a platform's rules."""
 
+import functools
 import hashlib
 import re
 from collections import Counter
@@ -10,6 +11,7 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:8]
 
 
+@functools.lru_cache
 def slug(text: str) -> str:
     """The letters, digits, dots and underscores of `text`, joined by dashes."""
     return re.sub(r"[^A-Za-z0-9_.]+", "-", text).strip("-.")
@@ -46,6 +48,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
+@functools.lru_cache
 def variable_word(name: str) -> str:
     """`name` as the end of an environment variable's name."""
     word = re.sub(r"[^A-Za-z0-9_]", "_", name).upper()

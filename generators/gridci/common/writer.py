@@ -10,11 +10,12 @@ import functools
 import re
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from gridci.common.names import numbered
 
 _WIDTH = 120
+_CONTAINERS = (dict, list)
 _LONGEST_KEY = 1000  # a longer key has to be marked as one
 _PLAIN_START = re.compile(r"[A-Za-z_/$(]|\.(?!inf$|nan$|e[-+]?[0-9])[A-Za-z]|([0-9]+[hms])+$", re.IGNORECASE)
 _NOT_PLAIN = re.compile(r": | #|[: ]$|[\t\n]")
@@ -36,7 +37,7 @@ class Spaced(dict[str, Any]):
     """A mapping with a blank line between its entries."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Anchor:
     """A value that is written once, and aliased wherever the same Anchor comes again."""
 
@@ -44,8 +45,7 @@ class Anchor:
     value: Any
 
 
-@dataclass(frozen=True)
-class Commented:
+class Commented(NamedTuple):
     value: str
     comment: str
 
@@ -86,7 +86,7 @@ def _text(text: str, in_flow: bool = False) -> str:
 
 def _scalar(value: object, in_flow: bool = False) -> str:
     if isinstance(value, str):
-        return _text(str.__str__(value), in_flow)
+        return _text(value if type(value) is str else str.__str__(value), in_flow)
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, Commented):
@@ -97,7 +97,7 @@ def _scalar(value: object, in_flow: bool = False) -> str:
 
 def _fits_block(text: str) -> bool:
     last_line = text.removesuffix("\n").rpartition("\n")[2]
-    return "\n" in text and bool(last_line.strip()) and not _UNPRINTABLE.search(text)
+    return bool(last_line.strip()) and not _UNPRINTABLE.search(text)
 
 
 class _Writer:
@@ -113,7 +113,7 @@ class _Writer:
             self._uses[value] += 1
             if self._uses[value] == 1:
                 self._count(value.value)
-        elif isinstance(value, dict | list):
+        elif isinstance(value, _CONTAINERS):
             for item in value.values() if isinstance(value, dict) else value:
                 if not isinstance(item, str):
                     self._count(item)
@@ -139,9 +139,9 @@ class _Writer:
                 self._taken.add(self._names[value])
                 head = f"{head} &{self._names[value]}"
             value = value.value
-        if isinstance(value, str) and _fits_block(value):
+        if isinstance(value, str) and "\n" in value and _fits_block(value):
             self.block(head, value, indent)
-        elif not isinstance(value, dict | list):
+        elif not isinstance(value, _CONTAINERS):
             self.lines.append(f"{head} {_scalar(value)}")
         elif not value:
             self.lines.append(f"{head} {'{}' if isinstance(value, dict) else '[]'}")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from gridci.common import limits
@@ -144,7 +143,7 @@ class Matrices:
             parents = self.declared[name].extends if name in self.declared else ()
             inherited = {id(part): part for parent in parents for part in self._offered_by(parent)}
             self._parts[name] = [
-                *(replace(part, later=part.later + later) if later else part for part in inherited.values()),
+                *(part._replace(later=part.later + later) if later else part for part in inherited.values()),
                 *(Part(row, tuple(self.rules_of(name))) for row in self.rows(name)),
             ]
             at = self.declared[name].at if name in self.declared else self._axes_at

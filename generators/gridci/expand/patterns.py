@@ -6,12 +6,13 @@ import fnmatch
 import operator
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from gridci.common import limits
 from gridci.common.diagnostics import error, suggest
+from gridci.common.memo import once_each
 from gridci.expand.axes import Axes, Axis
-from gridci.expand.values import Comparison, Value, Version, as_text, version_in, within
+from gridci.expand.values import AxisValue, Comparison, Value, Version, as_text, version_in, within
 from gridci.spec.nodes import Scalar
 
 EXTREMES = {"$oldest": min, "$newest": max}
@@ -28,8 +29,7 @@ _BOUND = re.compile(r"\s*(>=|<=|==|!=|>|<)\s*([0-9]+(?:\.[0-9]+)*)\s*")
 Values = frozenset[str | None]  # None stands for unset
 
 
-@dataclass(frozen=True)
-class _Subject:
+class _Subject(NamedTuple):
     """What a pattern is held against on one value: its names, or one of its attributes."""
 
     words: tuple[str, ...]
@@ -73,7 +73,7 @@ def _subjects(key: Scalar, axis: Axis) -> dict[str | None, _Subject]:
     name, dot, attribute = key.partition(".")
     for text, value in axis.items():
         if not dot:
-            subjects[text] = _Subject((text, *value.aliases), (value.version,))
+            subjects[text] = _named(value)
             continue
         if attribute not in value.known_attributes:
             hint = suggest(attribute, sorted(value.known_attributes), "its values have no attributes")
@@ -83,6 +83,11 @@ def _subjects(key: Scalar, axis: Axis) -> dict[str | None, _Subject]:
         words = tuple(str(as_text(item)) for item in items if isinstance(item, str | int))
         subjects[text] = _Subject(words, tuple(Value(word).version for word in words))
     return subjects
+
+
+@once_each
+def _named(value: AxisValue) -> _Subject:
+    return _Subject((str.__str__(value), *value.aliases), (value.version,))
 
 
 def _match(key: Scalar, pattern: Scalar | None, subjects: dict[str | None, _Subject]) -> set[str | None]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import posixpath
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from gridci.common import names
 from gridci.common.diagnostics import Problems, error
@@ -31,8 +31,7 @@ _DEFAULT_PATHS = {
 }
 
 
-@dataclass(frozen=True)
-class Expansion:
+class Expansion(NamedTuple):
     """The plan, and the stages behind it for whoever has to say why."""
 
     plan: Plan
@@ -46,7 +45,7 @@ def expand(spec: Spec, files: Sequence[str], problems: Problems, locked: Locked 
     for node in document.vars.values():
         with problems.collecting():
             list(templates.axes_in(node))  # finds the errors in a var that nothing uses
-    context = Context(Selectors(templates, problems), problems, Usage())
+    context = Context(Selectors(templates, problems), problems, Usage(), memos={}, constants={})
     scope = Scope(context, {})
     matrices = Matrices(document, context.selectors, problems, locked)
     read = (*spec.files, lock_path(spec.path)) if matrices.chosen else spec.files

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from gridci.common import limits
 from gridci.common.diagnostics import Diagnostic, InputError, Location, Problems, error
@@ -18,8 +18,7 @@ from gridci.spec.nodes import Scalar
 _TOO_MANY = "list the rows that you need, or add `cover: pairs`"
 
 
-@dataclass(frozen=True)
-class Pick:
+class Pick(NamedTuple):
     """`$oldest` or `$newest` on an axis, beside the values that the row names outright."""
 
     words: tuple[Scalar, ...]
@@ -30,8 +29,7 @@ class Pick:
         return self.also.union(*(patterns.extreme(word, versions) for word in self.words))
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     domains: dict[str, tuple[str | None, ...]]  # in the order of `axes`; an axis that is absent is unset
     picks: dict[str, Pick]
     at: Location
@@ -41,8 +39,7 @@ class Row:
         return math.prod(map(len, self.domains.values()))
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(NamedTuple):
     """A row as a matrix with `cover` sees it, which may have it through `extends`."""
 
     row: Row

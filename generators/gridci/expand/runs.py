@@ -6,7 +6,8 @@ import dataclasses
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import NamedTuple
 
 from gridci.common import limits, names
 from gridci.common.diagnostics import error, suggest
@@ -22,8 +23,7 @@ from gridci.spec.inheritance import JobDefinition
 LONGEST_ID = 90
 
 
-@dataclass(frozen=True)
-class Runs:
+class Runs(NamedTuple):
     """A job's runs. Their ids may still collide, and their `needs` still name jobs."""
 
     jobs: list[Job]
@@ -134,7 +134,7 @@ def _build(definition: JobDefinition, job: jobs.Job, document: Document, scope: 
         allow_failure=bool(job.allow_failure and scope.matches(job.allow_failure)),
         environment=scope.line(job.environment),
         oidc_audience=scope.line(job.oidc.audience) if job.oidc else None,
-        only=_only(job.only, scope) if job.only else None,
+        only=scope.once(job.only, partial(_only, job.only, scope)) if job.only else None,
         targets=job.targets,
         blocks=scope.blocks(job),
         steps=build_steps(job, runner, document, scope),

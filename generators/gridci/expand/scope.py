@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from gridci.common import limits
 from gridci.common.diagnostics import InputError, LimitError, Location, Problems, error
@@ -29,14 +29,14 @@ class _Memo:
     results: dict[tuple[object, ...], tuple[Any, int]] = field(default_factory=dict)  # each with its size
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(NamedTuple):
     """What the scopes of all cells share."""
 
     selectors: Selectors
     problems: Problems
     usage: Usage
-    memos: dict[int, _Memo] = field(default_factory=dict)
+    memos: dict[int, _Memo]
+    constants: dict[tuple[int, object], tuple[Scalar, Any]]  # text with no template, by its id and parser
 
 
 class Scope:
@@ -84,11 +84,18 @@ class Scope:
     def get(self, text: Scalar | None, parse: Parser[T], shell: bool = False) -> T | None:
         if text is None:
             return None
+        if known := self.context.constants.get((id(text), parse)):
+            self.size += limits.ITEM_CHARACTERS + len(text)
+            constant: T = known[1]
+            return constant
 
         def read() -> T:
             rendered = self._templates.render(text, self.cell, self.dropped, shell)
             self.size += limits.ITEM_CHARACTERS + len(rendered)
-            return parse(rendered, text.at)
+            value = parse(rendered, text.at)
+            if "{{" not in text:
+                self.context.constants[id(text), parse] = text, value
+            return value
 
         return self._guarded(text, read)
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from gridci.common import limits
 from gridci.common.diagnostics import Location, Problems, Source, error, suggest
@@ -21,8 +22,7 @@ _PATTERN_WORK = 3  # to hold one pattern against one value, in operations on cel
 _COMPARED = re.compile(r"""(?<![\w.])(?<!\| )(\w+) *[=!]= *['"]([^'"]*)['"](?! *[.|~+])""")
 
 
-@dataclass(frozen=True)
-class Allowed:
+class Allowed(NamedTuple):
     """Holds where each axis has one of its allowed values."""
 
     values: dict[str, patterns.Values]
@@ -36,8 +36,7 @@ class Allowed:
         return all(cell.get(axis) in allowed for axis, allowed in self.values.items())
 
 
-@dataclass(frozen=True)
-class Predicate:
+class Predicate(NamedTuple):
     expression: Expression
     templates: Templates
     at: Location

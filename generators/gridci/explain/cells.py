@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from gridci.common.diagnostics import InputError, Location
@@ -141,12 +140,12 @@ class _Matrix:
             return
         for parent in written.extends:
             if parent not in self.matrices.declared:  # `all`, which may be too large to list
-                yield _Source(replace(self.matrices.rows(parent)[0], at=parent.at), "`extends: all`", {})
+                yield _Source(self.matrices.rows(parent)[0]._replace(at=parent.at), "`extends: all`", {})
         base = written.base.patterns if written.base else {}
         if written.rows is None:
             at = written.base.at if written.base else self.at
             title = f"the base {quoted(flow_mapping(at) or spelled_mapping(base))}"
-            yield from (_Source(replace(row, at=at), title, base) for row in rows)
+            yield from (_Source(row._replace(at=at), title, base) for row in rows)
         else:
             for row, own in zip(rows, written.rows, strict=True):
                 title = f"the row {quoted(flow_mapping(own.at) or spelled_mapping(own.patterns))}"
@@ -207,7 +206,7 @@ class _Matrix:
         key = id(row), tuple(item for item in cell.items() if item[0] not in row.picks)
         if key not in self._picked:
             domains = {a: values if a in row.picks else (cell.get(a),) for a, values in row.domains.items()}
-            narrowed = replace(row, domains=domains)
+            narrowed = row._replace(domains=domains)
             self._picked[key] = surviving(narrowed, self.matrices.rules_of(self.name), self.matrices.axes)
         rivals = self._picked[key]
         for axis, pick in row.picks.items():

@@ -133,7 +133,7 @@ class LocalJob:
         yield from around_steps(plan, self._setting.workflow, job, start, python=bool(job.image))
         if job.python and not job.image:
             script = f'sh {scripts}/venv.sh "$PYTHON_VERSION"'
-            call = dataclasses.replace(calls.install_python(plan, job), script=script)
+            call = calls.install_python(plan, job)._replace(script=script)
             yield Placed(Stage.PREPARE, 1, "python", "Set up Python", call)
         for step in job.steps:
             yield Placed(Stage[step.phase.upper()], step.position, "step", step.name, calls.run(step))

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from gridci.common import names
 from gridci.common.durations import format_duration
+from gridci.common.memo import once_each
 from gridci.plan import Hole, Job, Plan, Step, Text, Workflow
 from gridci.runtime.builds import build_script
 
 Option = str | bool | tuple[str, ...]  # a value, a switch, or a value for each time that it is repeated
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(NamedTuple):
     command: tuple[str, ...]  # a script's name and its first arguments
-    options: Mapping[str, Option] = field(default_factory=dict)
-    env: Mapping[str, str] = field(default_factory=dict)
+    options: Mapping[str, Option] = {}
+    env: Mapping[str, str] = {}
     secrets: tuple[str, ...] = ()
     script: str | None = None
 
@@ -73,6 +73,7 @@ def install_python(plan: Plan, job: Job) -> Call:
     return Call(("step.sh",), {"name": "Set up Python (tools)", "timeout": "10m"}, version, script=script)
 
 
+@once_each  # every target asks for the same steps
 def run(step: Step) -> Call:
     retry = step.retry
     label = names.slug(step.name).lower()[:40]

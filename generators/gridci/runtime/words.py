@@ -56,8 +56,8 @@ def _spell(text: str) -> list[str]:
     """How each character is written between double quotes."""
     spelled = _escaped(text)
     unclosed: list[re.Match[str]] = []
-    index = 0
-    while index < len(text):
+    index = text.find("$")
+    while 0 <= index < len(text):
         if text.startswith("$$", index):
             spelled[index + 1] = ""
             index += 2

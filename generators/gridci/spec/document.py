@@ -1,7 +1,5 @@
 """The shape of the whole file, its workflows and its targets."""
 
-from __future__ import annotations
-
 import re
 from typing import Annotated
 

@@ -2,9 +2,9 @@
 
 Every check raises a located error of our own, so pydantic's wording never reaches a user. A part that
 fails is recorded and left out, which lets later stages find the rest of the file's errors in the same run.
-"""
 
-from __future__ import annotations
+Modules with models do not postpone their annotations, which pydantic would have to compile on every start.
+"""
 
 import functools
 from collections.abc import Callable
@@ -12,14 +12,12 @@ from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import (
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
     GetPydanticSchema,
     ValidationError,
     ValidationInfo,
     ValidatorFunctionWrapHandler,
-    WrapValidator,
     model_validator,
 )
 from pydantic_core import PydanticOmit, core_schema
@@ -137,10 +135,16 @@ def _one_or_many(source: Any, handler: Any) -> dict[str, Any]:
     return {"anyOf": [many["items"], many]}
 
 
+def _around(kind: Callable[..., core_schema.CoreSchema], check: Callable[..., object]) -> GetPydanticSchema:
+    """Like pydantic's `WrapValidator` or `BeforeValidator`, which inspect `check` anew for each field."""
+    return GetPydanticSchema(lambda source, handler: kind(check, handler(source)))
+
+
 K = TypeVar("K")
-_Item = Annotated[T, WrapValidator(_omit_if_bad)]
-Many = Annotated[tuple[_Item[T], ...], BeforeValidator(as_list), GetPydanticSchema(None, _one_or_many)]
-Table = Annotated[dict[_Item[K], _Item[T]], BeforeValidator(_as_table)]
+_Item = Annotated[T, _around(core_schema.with_info_wrap_validator_function, _omit_if_bad)]
+_before = functools.partial(_around, core_schema.no_info_before_validator_function)
+Many = Annotated[tuple[_Item[T], ...], _before(as_list), GetPydanticSchema(None, _one_or_many)]
+Table = Annotated[dict[_Item[K], _Item[T]], _before(_as_table)]
 
 
 def key(description: str, example: object, default: Any = None, **options: Any) -> Any:

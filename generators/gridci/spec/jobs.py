@@ -1,7 +1,5 @@
 """The shape of runners, jobs and steps."""
 
-from __future__ import annotations
-
 from typing import Annotated
 
 from gridci.common.diagnostics import error

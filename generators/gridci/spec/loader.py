@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from gridci.common import limits
 from gridci.common.diagnostics import Diagnostic, Location, Problems, error
@@ -20,8 +20,7 @@ from gridci.spec.source import decode
 _NAMED_SECTIONS = ("axes", "vars", "matrices", "runners", "failures", "jobs", "workflows")
 
 
-@dataclass(frozen=True)
-class Spec:
+class Spec(NamedTuple):
     path: Path
     root: Path
     repo: Repo

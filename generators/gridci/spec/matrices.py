@@ -1,9 +1,6 @@
 """The shape of axes, selectors, rules and matrices."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from gridci.common.diagnostics import Diagnostic, InputError, Location, error, suggest
 from gridci.spec import scalars
@@ -23,26 +20,23 @@ from gridci.spec.fields import (
 from gridci.spec.nodes import Mapping, Node, Scalar, Sequence
 
 
-@dataclass(frozen=True)
-class Axis:
+class Axis(NamedTuple):
     """Values with their attributes, or the patterns that find them."""
 
     at: Location
-    values: dict[Scalar, Mapping | None] = field(default_factory=dict)
+    values: dict[Scalar, Mapping | None]
     glob: tuple[Scalar, ...] = ()
     ignore: tuple[Scalar, ...] = ()
 
 
-@dataclass(frozen=True)
-class Match:
+class Match(NamedTuple):
     """For each axis or attribute, its patterns. None stands for unset."""
 
     at: Location
     patterns: dict[Scalar, tuple[Scalar | None, ...]]
 
 
-@dataclass(frozen=True)
-class Selector:
+class Selector(NamedTuple):
     """Any of several matches and expressions."""
 
     at: Location
@@ -87,7 +81,7 @@ def _parse_glob_axis(node: Mapping) -> Axis:
         raise error("this axis needs a `$glob` pattern", node.at)
     for pattern in (*glob, *ignore):
         scalars.relative_path(pattern, pattern.at)
-    return Axis(node.at, glob=glob, ignore=ignore)
+    return Axis(node.at, {}, glob, ignore)
 
 
 def _parse_match(node: Node) -> Match:

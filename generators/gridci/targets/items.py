@@ -24,8 +24,8 @@ class Items:
         return opened(value, self._may_open)
 
     def call(self, stage: Stage, position: int, name: str, call: calls.Call, **more: Any) -> Item:
-        data = {"name": name, "call": {**vars(call), "options": dict(call.options), "env": dict(call.env)}}
-        return Item((stage, position), name, self.open(data) | more)
+        fields = {**call._asdict(), "options": dict(call.options), "env": dict(call.env)}
+        return Item((stage, position), name, self.open({"name": name, "call": fields}) | more)
 
     def native(self, stage: Stage, position: int, label: str, block: Any) -> Item:
         return Item((stage, position), label, {"block": self.open(block)})

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import dataclasses
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from gridci.common.diagnostics import Problems
+from gridci.common.memo import once_each
 from gridci.plan import Job, Plan, Runner, Step, Text, Workflow
 from gridci.targets.engines import check_builds
 
@@ -27,6 +28,7 @@ _PORTABLE_WAYS = {
 _EVENT_TEXT = re.compile(
     r"\$\{\{[^}$]*\bgithub\.(head_ref|ref_name|event\.[\w.*\[\]]*\b(title|body|message|ref|label|name|email))\b"
 )
+_NOT_TEXT = frozenset(("steps", "blocks", "at", "place", "needs", "cell"))
 Part = TypeVar("Part", Workflow, Job, Step)
 
 
@@ -90,9 +92,7 @@ class _Narrower:
         self._check_expressions(step)
 
     def _check_expressions(self, part: Job | Step) -> None:
-        for text in _texts(part):
-            if "${{" not in text:
-                continue
+        for text in _expressions_of(part):
             if self.target != "github":
                 expression = text.partition("${{")[2].partition("}}")[0].strip()
                 ways = (
@@ -106,14 +106,18 @@ class _Narrower:
                 self.problems.error("this `${{` is never closed", text.at.find("${{"), "close it with `}}`")
 
 
-def _texts(value: object) -> Iterator[Text]:
-    """The rendered strings of a job or step, apart from those of its own steps and its platform blocks."""
-    if isinstance(value, Text):
-        yield value
-    elif isinstance(value, dict | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
-    elif dataclasses.is_dataclass(value):
-        for name, item in vars(value).items():
-            if item and name not in ("steps", "blocks", "at", "needs", "cell"):
-                yield from _texts(item)
+@once_each
+def _expressions_of(part: Job | Step) -> list[Text]:
+    """The rendered strings with `${{`, apart from those of a job's steps and of platform blocks."""
+    return list(_expressions([part]))
+
+
+def _expressions(values: Iterable[object]) -> Iterator[Text]:
+    for value in filter(None, values):
+        if isinstance(value, str):
+            if "${{" in value and isinstance(value, Text):
+                yield value
+        elif isinstance(value, (dict, tuple)):
+            yield from _expressions(value.values() if isinstance(value, dict) else value)
+        elif hasattr(value, "__dataclass_fields__"):
+            yield from _expressions([item for name, item in vars(value).items() if name not in _NOT_TEXT])

@@ -15,6 +15,7 @@ from gridci.common import names
 from gridci.plan import Hole, Text
 
 R = TypeVar("R")
+T = TypeVar("T")
 _RESERVED = (
     "include",
     "exclude",
@@ -36,8 +37,10 @@ class Open:
     pieces: tuple[str | Hole, ...]
 
 
-@dataclass(frozen=True)
-class Parameter:
+_MAY_DIFFER = (dict, list, Open)
+
+
+class Parameter(NamedTuple):
     name: str
 
 
@@ -51,7 +54,7 @@ class Spliced:
         return "".join(literal(p) if isinstance(p, str) else parameter(p.name) for p in self.pieces)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Item:
     """One step of one run. `order` sorts the steps of all runs alike."""
 
@@ -91,20 +94,21 @@ def whole(label: str, value: object) -> Open:
 def opened(value: Any, allowed: Callable[[Text], bool]) -> Any:
     """Marks the templated strings anywhere in `value`."""
 
-    def mark(leaf: object) -> object:
-        if isinstance(leaf, Text) and Hole in map(type, leaf.pieces) and allowed(leaf):
-            return Open(leaf.pieces)
-        return leaf
+    def mark(text: Text) -> object:
+        return Open(text.pieces) if Hole in map(type, text.pieces) and allowed(text) else text
 
-    return map_leaves(value, mark)
+    return map_leaves(value, Text, mark)
 
 
-def map_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
+def map_leaves(value: Any, kind: type[T], change: Callable[[T], object]) -> Any:
+    """A copy of `value`, with each leaf of that kind changed."""
+    if isinstance(value, kind):
+        return change(value)
     if isinstance(value, dict):
-        return type(value)({key: map_leaves(item, change) for key, item in value.items()})
+        return type(value)({key: map_leaves(item, kind, change) for key, item in value.items()})
     if isinstance(value, list):
-        return type(value)(map_leaves(item, change) for item in value)
-    return change(value)
+        return type(value)([map_leaves(item, kind, change) for item in value])
+    return value
 
 
 def share(runs: Iterable[R], describe: Callable[[R], tuple[dict[str, Any], list[Item]]]) -> list[Family[R]]:
@@ -119,13 +123,13 @@ def share(runs: Iterable[R], describe: Callable[[R], tuple[dict[str, Any], list[
 def _fold(described: Sequence[tuple[R, dict[str, Any], list[Item]]]) -> Family[R]:
     family = Family([run for run, _, _ in described])
     family.frame = _generalise({index: frame for index, (_, frame, _) in enumerate(described)}, family)
-    shapes: dict[Item, Hashable] = {}
     variants: dict[tuple[tuple[int, int], Hashable], dict[int, Item]] = {}
+    variant_of: dict[Item, dict[int, Item]] = {}  # most items belong to many runs
     for index, (_, _, items) in enumerate(described):
         for item in items:
-            if item not in shapes:
-                shapes[item] = _shape(item.data)
-            variants.setdefault((item.order, shapes[item]), {})[index] = item
+            if item not in variant_of:
+                variant_of[item] = variants.setdefault((item.order, _shape(item.data)), {})
+            variant_of[item][index] = item
     slugs: set[str] = set()
     for (order, _), members in sorted(variants.items(), key=lambda variant: variant[0][0]):
         first = next(iter(members.values()))
@@ -144,7 +148,7 @@ def _shape(value: object) -> Hashable:
     if isinstance(value, str):
         return value
     if isinstance(value, dict):
-        return dict, *((key, _shape(item)) for key, item in value.items())
+        return dict, *value, *map(_shape, value.values())
     if isinstance(value, list):
         return list, *map(_shape, value)
     if isinstance(value, Open):
@@ -156,9 +160,11 @@ def _generalise(values: dict[int, Any], family: Family[R]) -> Any:
     first = next(iter(values.values()))
     if isinstance(first, dict):
         # Variables go first, so that the id and the axes lead the parameters and keep their names.
-        keys = sorted(first, key=lambda key: key not in ("env", "environment"))
-        shared = {key: _generalise({i: value[key] for i, value in values.items()}, family) for key in keys}
-        return type(first)({key: shared[key] for key in first})
+        shared = type(first)(first)
+        for key in dict.fromkeys(("env", "environment", *first)):
+            if isinstance(first.get(key), _MAY_DIFFER) and first[key]:
+                shared[key] = _generalise({index: value[key] for index, value in values.items()}, family)
+        return shared
     if isinstance(first, list):
         return type(first)(
             _generalise({i: v[k] for i, v in values.items()}, family) for k in range(len(first))

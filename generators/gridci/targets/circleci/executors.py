@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from gridci.common.diagnostics import Problems
 from gridci.common.merging import merge, overlay
@@ -18,8 +17,7 @@ _BUILT_IN: dict[str, dict[str, Any]] = {
 _CLOUD_CEILING = 5 * 3600
 
 
-@dataclass(frozen=True)
-class Executor:
+class Executor(NamedTuple):
     ours: dict[str, Any]  # keys made from portable values
     block: dict[str, Any]  # keys from the runner and the job
     own_container: bool  # the job has an image, which only our scripts can start on this executor
@@ -51,7 +49,7 @@ def executor_of(job: Job, problems: Problems) -> Executor:
         if step.inside and in_docker:
             message = "CircleCI's engine cannot see the files of a job on the `docker` executor"
             problems.error(message, step.place("in"), "use a `machine`, without `image` and `services`")
-    return replace(executor, remote_docker=in_docker and any(step.build for step in job.steps))
+    return executor._replace(remote_docker=in_docker and any(step.build for step in job.steps))
 
 
 def _choose(job: Job, problems: Problems) -> Executor:

@@ -30,18 +30,9 @@ def parameter(name: str) -> str:
 
 def as_text(value: Any) -> Any:
     """Portable values, in which nothing but our parameters may be a tag."""
-    return map_leaves(
-        value,
-        lambda leaf: (
-            leaf.spell(parameter, escape)
-            if isinstance(leaf, Spliced)
-            else escape(leaf)
-            if isinstance(leaf, str)
-            else leaf
-        ),
-    )
+    return map_leaves(map_leaves(value, str, escape), Spliced, lambda text: text.spell(parameter, escape))
 
 
 def as_written(value: Any) -> Any:
     """Values from a `circleci` block, whose tags are meant."""
-    return map_leaves(value, lambda leaf: leaf.spell(parameter) if isinstance(leaf, Spliced) else leaf)
+    return map_leaves(value, Spliced, lambda text: text.spell(parameter))

@@ -16,11 +16,7 @@ def may_open(text: Text) -> bool:
 
 def spelled(value: Any, matrix: str) -> Any:
     """Replaces each parameter by its place in `matrix`."""
-
-    def spell(leaf: object) -> object:
-        return leaf.spell(lambda name: f"${{{{ {matrix}.{name} }}}}") if isinstance(leaf, Spliced) else leaf
-
-    return map_leaves(value, spell)
+    return map_leaves(value, Spliced, lambda text: text.spell(lambda name: f"${{{{ {matrix}.{name} }}}}"))
 
 
 def all_of(*conditions: object) -> str | None:

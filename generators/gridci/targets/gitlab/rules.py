@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from gridci import selection
 from gridci.common import globs
@@ -24,11 +23,11 @@ _SOURCES = {
 # A push to a branch with a merge request also starts that request's pipeline.
 _NO_DUPLICATE = "($CI_OPEN_MERGE_REQUESTS == null || $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH)"
 _MOST_PATTERNS = 50
+_BACKSLASHED = str.maketrans({special: f"\\{special}" for special in "\\.+*?()[]{}^|/"})
 _WAY_OUT = "list what to watch under `paths`, or leave GitLab out with `targets`"
 
 
-@dataclass(frozen=True)
-class _Rule:
+class _Rule(NamedTuple):
     event: str
     conditions: tuple[str, ...]
     paths: tuple[str, ...] = ()
@@ -177,7 +176,7 @@ def _in(repository: str | None) -> list[str]:
 
 def _literally(texts: Iterable[str]) -> str:
     """Quotes, slashes and dollars go by their codes, out of the way of GitLab's own parser."""
-    escaped = (re.sub(r"[\\.+*?()\[\]{}^|/]", r"\\\g<0>", text) for text in texts)
+    escaped = (text.translate(_BACKSLASHED) for text in texts)
     return re.sub(r"[\"'$&]", lambda found: f"\\x{ord(found[0]):02x}", "|".join(escaped))
 
 

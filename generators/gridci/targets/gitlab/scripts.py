@@ -8,8 +8,7 @@ from __future__ import annotations
 import dataclasses
 import re
 import shlex
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from gridci.common import names
 from gridci.common.diagnostics import Problems
@@ -27,8 +26,7 @@ _AFTER = (Stage.FAILED, Stage.CLEANUP, Stage.FINISH)
 _GIT_BASH = '& "$env:ProgramFiles\\Git\\bin\\bash.exe"'
 
 
-@dataclass(frozen=True)
-class Script:
+class Script(NamedTuple):
     keys: dict[str, Any]
     variables: dict[str, str | Anchor]
 
