@@ -23,6 +23,8 @@ def test_a_misspelt_command_gets_a_suggestion(tmp_path):
 
 def test_a_slot_passes_on_no_setting_of_ours(tmp_path):
     env = {"PATH": SEARCH_PATH, "GRIDCI_LOCK_DIR": str(tmp_path), "CUDA_VISIBLE_DEVICES": "0"}
-    seen = subprocess.check_output([require("gridci"), "slot", "--devices=1", "env"], env=env, text=True)
+    seen = subprocess.check_output(
+        [require("gridci"), "slot", "--devices=1", "--per-device=1", "env"], env=env, text=True
+    )
     assert "CUDA_VISIBLE_DEVICES=0" in seen
     assert "PYDANTIC" not in seen

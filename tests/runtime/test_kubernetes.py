@@ -61,7 +61,7 @@ class Case:
         return self
 
     def start(self, **env):
-        line, variables = command_line(vars(self.call), ".gridci", lambda value: None)
+        line, variables = command_line(self.call._asdict(), ".gridci", lambda value: None)
         assert line == "sh .gridci/step.sh"
         self.process = self.machine.spawn("step.sh", text=self.call.script, **variables | env)
         return self
