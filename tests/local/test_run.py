@@ -55,12 +55,12 @@ def test_a_run_from_start_to_table(desk):
 
 
 PYTHON_JOB = """
-jobs: {test: {tools: {python: 3.98}, steps: {name: Look, run: 'note "$(python)" "$(cat ../shared)" && touch made'}}}
+jobs: {test: {tools: {python: 3.98}, steps: {name: Look, run: 'note "$(python)" "$(cat ../outer)" && touch made'}}}
 """
 
 
 def test_a_project_below_the_top_with_its_own_python(desk):
-    desk.write({"app/gridci.yaml": "version: 1\ntargets: [github]\n" + PYTHON_JOB, "shared": "above"})
+    desk.write({"app/gridci.yaml": "version: 1\ntargets: [github]\n" + PYTHON_JOB, "outer": "above"})
     desk.git("init", "-q")
     make_venv = """mkdir -p "$4/bin" && echo 'echo its own' > "$4/bin/python" && chmod +x "$4/bin/python" """
     desk.install("python", f'if [ "$1" = -V ]; then echo Python 3.98.1; else {make_venv}; fi')
