@@ -152,12 +152,14 @@ def key(description: str, example: object, default: Any = None, **options: Any) 
     return Field(default, description=description, examples=[example], **options)
 
 
+def _as_key(field: str) -> str:
+    return field.rstrip("_").replace("_", "-")
+
+
 class Model(BaseModel):
     """A mapping with known keys. Null means unset."""
 
-    model_config = ConfigDict(
-        frozen=True, defer_build=True, alias_generator=lambda name: name.rstrip("_").replace("_", "-")
-    )
+    model_config = ConfigDict(frozen=True, defer_build=True, alias_generator=_as_key)
     noun: ClassVar[str]
     node: Annotated[Mapping, parsed(lambda node: node, {})] = Field(alias=" node", repr=False)
 
@@ -171,7 +173,7 @@ class Model(BaseModel):
 
     def has(self, name: str) -> bool:
         """Whether the user meant to set this key, even if its value or spelling is at fault."""
-        known = _keys(type(self))
+        known = keys_of(type(self))
         return self.node.lookup(name) is not None or any(
             closest(written, known) == name or slips.foreign_key_hint(written)
             for written in self.node
@@ -200,13 +202,15 @@ class Model(BaseModel):
 
 
 @functools.cache
-def _keys(model: type[Model]) -> dict[str, bool]:
-    """Each key of a model, and whether it is required."""
-    return {str(f.alias): f.is_required() for name, f in model.model_fields.items() if name != "node"}
+def keys_of(model: type[Model]) -> dict[str, bool]:
+    """Each key of a model, and whether it is required. Older pydantics set aliases only on first use."""
+    return {
+        f.alias or _as_key(name): f.is_required() for name, f in model.model_fields.items() if name != "node"
+    }
 
 
 def _check_keys(model: type[Model], written: Mapping, problems: Problems) -> None:
-    known = _keys(model)
+    known = keys_of(model)
     unknown = [name for name in written if name not in known]
     for name in unknown:
         hint = slips.misplaced_key_hint(model.noun, name) or slips.foreign_key_hint(name)

@@ -9,7 +9,7 @@ from gridci.common import limits
 from gridci.common.diagnostics import Problems, error, suggest
 from gridci.common.merging import merge
 from gridci.spec.document import Document
-from gridci.spec.fields import as_list, expect_text, validate
+from gridci.spec.fields import as_list, expect_text, keys_of, validate
 from gridci.spec.jobs import Job, Override
 from gridci.spec.matrices import Selector, parse_selector
 from gridci.spec.nodes import Mapping, Node, Scalar, Sequence, count, mapping, with_items
@@ -34,9 +34,8 @@ class JobDefinition:
         when = override.lookup("when")
         if when is None:
             raise error("an override needs `when`", override.at)
-        allowed = {str(field.alias) for field in Override.model_fields.values()}
         for name in override:
-            if name in Job.model_fields and name not in allowed:
+            if name in keys_of(Job) and name not in keys_of(Override):
                 raise error(f"an override cannot change `{name}`", name.at, "set it on the job itself")
         self.conditions.append(parse_selector(when))
         changes = with_items(override, {k: v for k, v in override.items() if k != "when"})
