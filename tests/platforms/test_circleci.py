@@ -159,6 +159,11 @@ def test_workspace_layers_and_caches(tmp_path):
     assert result.verdict("clash") == "failed"
 
 
+def test_a_path_that_all_jobs_share_is_refused(tmp_path):
+    with pytest.raises(ConfigError, match="/tmp/logs is shared with every other job"):
+        run(tmp_path, "a: [store_artifacts: {path: /tmp/logs}]", "[a]")
+
+
 def test_setup_continues_with_another_file(tmp_path):
     result, notes = run(
         tmp_path,

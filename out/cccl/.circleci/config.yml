@@ -21,9 +21,9 @@ jobs:
             GRIDCI_BASE: '<< pipeline.event.github.pull_request.base.ref or "" >>'
             GRIDCI_BEFORE: '<< pipeline.git.base_revision or "" >>'
             GRIDCI_REPOSITORY: '<< pipeline.git.repo_owner or "" >>/<< pipeline.git.repo_name or "" >>'
-          command: sh .gridci/select.sh --config .circleci/config-jobs.yml /tmp/gridci-selected.yml
+          command: sh .gridci/select.sh --config .circleci/config-jobs.yml .gridci/_selected.yml
       - continuation/continue:
-          configuration_path: /tmp/gridci-selected.yml
+          configuration_path: .gridci/_selected.yml
 
 workflows:
   setup:

@@ -139,6 +139,7 @@ class _JobRun:
             except _StepFailed as failure:
                 self._say(f"failed: {failure}")
                 self.failed = True
+        shutil.rmtree(f"/tmp/gridci-{self.id}-0", ignore_errors=True)  # the scripts' state
 
     def _say(self, message):
         with self.log.open("a", encoding="utf-8") as log:
@@ -146,6 +147,7 @@ class _JobRun:
 
     def _path(self, name):
         """Paths know `~`, but no variables."""
+        ensure(not name.startswith("/"), f"{name} is shared with every other job on the machine")
         return self.home / name[2:] if name == "~" or name.startswith("~/") else self.cwd / name
 
     def checkout(self, step):

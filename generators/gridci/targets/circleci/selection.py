@@ -17,7 +17,6 @@ from gridci.targets.circleci.jobs import CONTEXT
 # A job whose dependencies are all filtered out never runs, so each also depends on this one.
 START = "selected"
 _ORB = "circleci/continuation@2.0.1"
-_SELECTED_FILE = "/tmp/gridci-selected.yml"
 
 
 def switch(workflow: Workflow, job: Job, problems: Problems) -> Commented:
@@ -44,11 +43,13 @@ def setup_document(
         **{name: f"<< pipeline.parameters.{name} >>" for name in parameters},
     }
     jobs_file = selection.continuation_path(target.path)
-    command = f"sh {plan.scripts}/select.sh --config {shlex.quote(jobs_file)} {_SELECTED_FILE}"
+    # In the checkout, because another pipeline on the same machine could replace a file in /tmp.
+    selected_file = f"{plan.scripts}/_selected.yml"
+    command = f"sh {plan.scripts}/select.sh --config {shlex.quote(jobs_file)} {selected_file}"
     steps = [
         "checkout",
         {"run": {"name": "Select the jobs", "environment": environment, "command": command}},
-        {"continuation/continue": {"configuration_path": _SELECTED_FILE}},
+        {"continuation/continue": {"configuration_path": selected_file}},
     ]
     runner = {key: value for key, value in runner_keys(plan.helper).items() if key not in entry_keys}
     if not runner.keys() & {"machine", "docker", "executor"}:
