@@ -81,6 +81,11 @@ def test_scripts_are_emitted_only_where_they_are_used(tmp_path):
             f"image: x, circleci: {{machine: true}}, {BUILD}",
             "on a CircleCI `machine`, a job that has an `image` cannot build another",
         ),
+        (
+            "circleci",
+            "image: x, circleci: {machine: true}, oidc: {audience: a}, steps: {name: Do, run: make}",
+            "on a CircleCI `machine`, a job that has an `image` cannot get an identity token",
+        ),
     ],
 )
 def test_what_cannot_work_is_refused(tmp_path, target, job, message):

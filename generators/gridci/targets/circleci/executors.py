@@ -42,6 +42,10 @@ def executor_of(job: Job, problems: Problems) -> Executor:
         message = f"on CircleCI, the accelerator of `{job.runner.name}` needs a `machine` executor"
         hint = 'add one to its `circleci` block, such as `machine: {image: "linux-cuda-12:default"}`'
         problems.error(message, job.runner.at, hint)
+    if job.oidc_audience and executor.own_container:
+        message = "on a CircleCI `machine`, a job that has an `image` cannot get an identity token"
+        hint = "use the `docker` executor, or replace `image` with a `build` step and `in`"
+        problems.error(message, job.place("oidc"), hint)
     for step in job.steps:
         if step.build and executor.own_container:
             message = "on a CircleCI `machine`, a job that has an `image` cannot build another"
