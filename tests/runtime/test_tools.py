@@ -68,6 +68,7 @@ def test_a_jobs_container_gets_devices_and_variables_by_name(sh, tmp_path):
     env = {
         "CIRCLE_WORKFLOW_JOB_ID": "7",
         "GRIDCI_ACCELERATOR": "cuda",
+        "GRIDCI_CONTAINER_FLAGS": "--volume /locks:/locks",
         "GRIDCI_PASS": "KEY",
         "KEY": "hush",
         "OTHER": "x",
@@ -75,7 +76,7 @@ def test_a_jobs_container_gets_devices_and_variables_by_name(sh, tmp_path):
     started = sh("inside.sh", "start", "alpine", programs={"docker": 'echo "$@"; exit 9'}, **env)
     assert started.stdout.startswith(
         f"run --detach --init --name gridci-7 --network host --volume {tmp_path}:{tmp_path} --workdir {tmp_path}"
-        " --gpus all --entrypoint sh alpine "
+        " --gpus all --volume /locks:/locks --entrypoint sh alpine "
     )
     ran = sh("inside.sh", "exec", "make", **env)
     names = "".join(f" --env {name}" for name in sorted(env) if name != "OTHER")

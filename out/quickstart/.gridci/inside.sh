@@ -13,11 +13,12 @@ g_container=gridci-${GRIDCI_CONTAINER:-${CIRCLE_WORKFLOW_JOB_ID:?nothing to name
 g_action=${1-}
 [ $# -eq 0 ] || shift
 
-# shellcheck disable=SC2046 # the flags are single words
+set -f
+# shellcheck disable=SC2046,SC2086 # the flags are single words
 case $g_action in
   start)
     engine run --detach --init --name "$g_container" --network host --volume "$PWD:$PWD" --workdir "$PWD" \
-      $(device_flags) --entrypoint sh "$1" -c 'while :; do sleep 3600; done'
+      $(device_flags) ${GRIDCI_CONTAINER_FLAGS-} --entrypoint sh "$1" -c 'while :; do sleep 3600; done'
     ;;
   exec) engine exec --interactive $(variable_flags) "$g_container" "$@" ;;
   stop)
