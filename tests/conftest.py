@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 
@@ -13,3 +14,11 @@ def _outside_any_pipeline():
             if name.startswith(("GITHUB_", "GITLAB_", "CI_", "CIRCLE", "GRIDCI_", "MATRIX_", "GIT_")):
                 patch.delenv(name)
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _signals_reach_children():
+    """Under `nohup` or `&`, children would inherit that these are ignored. They do not inherit a handler."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
