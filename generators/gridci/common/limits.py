@@ -4,7 +4,7 @@ from gridci.common.diagnostics import Diagnostic, LimitError, Location
 
 FILE_BYTES = 2_000_000
 NESTING = 50
-NODES = 200_000  # YAML values in all files together, with aliases written out
+NODES = 100_000  # YAML values in all files together, with aliases written out
 INHERITED_NODES = 200_000  # in all jobs, with `extends` and `overrides` written out
 INCLUDES = 200
 VARS = 1_000
