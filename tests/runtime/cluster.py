@@ -25,8 +25,8 @@ RIGHTS = {
 }
 
 
-def eventually(condition, seconds=90):
-    """The first true value that `condition` returns."""
+def eventually(condition, seconds=300):
+    """The first true value that `condition` returns. On a busy machine the servers take minutes to start."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "this never came true"
@@ -56,6 +56,7 @@ class Cluster:
         self.folder, self.certificate, self.key = folder, folder / "tls.crt", folder / "tls.key"
         self.port, self._etcd_port, self._peer_port = free_ports(3)
         self.kubeconfig = self.write_kubeconfig(folder / "kubeconfig", self.port, user="admin")
+        self._servers = {}
 
     @contextmanager
     def running(self):
@@ -92,10 +93,13 @@ class Cluster:
             process = subprocess.Popen(
                 [require(program), *arguments], cwd=self.folder, env={}, stdout=log, stderr=log
             )
+        self._servers[program] = process
         self._processes.callback(process.wait)
         self._processes.callback(process.kill)
 
     def _is_ready(self):
+        for program, process in self._servers.items():
+            assert process.poll() is None, (self.folder / f"{program}.log").read_text()
         with suppress(OSError):
             return self.request("GET", "/readyz")[0] == 200
 

@@ -47,7 +47,7 @@ class Case:
 
     def prepare(self, run, runner=None, job=None, **step):
         """Compiles a matrix with this one step, and starts its job."""
-        step = {"name": "Test", "run": run, "runner": "pod", "image": "tests:1", "timeout": "2m", **step}
+        step = {"name": "Test", "run": run, "runner": "pod", "image": "tests:1", "timeout": "5m", **step}
         runners = {"pod": {"kubernetes": {}, **(runner or {})}}
         jobs = {"unit": {"steps": step, **(job or {})}}
         text = f"targets: gitlab\naxes: {{python: [3.10]}}\nrunners: {json.dumps(runners)}\njobs: {json.dumps(jobs)}"
